@@ -1,0 +1,100 @@
+//! Caller-callee pairs, as the classic array has them.
+
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::{Cost, FunctionId, Functions, Node, NodeId, Step, walk};
+
+/// A function at one depth of recursion: `f@2` is level 2. Levels count by name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub function: FunctionId,
+    pub level: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub caller: Frame,
+    pub callee: Frame,
+    /// This very function was already running, so an outer call's cost includes this one.
+    /// A level above zero does not say so: two closures can share a name.
+    pub reentrant: bool,
+    /// The callee's inclusive cost.
+    pub cost: Cost,
+}
+
+impl Edge {
+    fn key(&self) -> (Frame, Frame, bool) {
+        (self.caller, self.callee, self.reentrant)
+    }
+}
+
+/// Sums equal edges and keeps them in the order of their first arrival.
+#[derive(Clone, Debug, Default)]
+pub struct EdgeTable {
+    edges: Vec<Edge>,
+    indices: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+impl EdgeTable {
+    pub fn add(&mut self, edge: Edge) {
+        let Self { edges, indices, hasher } = self;
+        indices
+            .entry(
+                hasher.hash_one(edge.key()),
+                |&index| edges[index as usize].key() == edge.key(),
+                |&index| hasher.hash_one(edges[index as usize].key()),
+            )
+            .and_modify(|&mut index| edges[index as usize].cost += edge.cost)
+            .or_insert_with(|| {
+                edges.push(edge);
+                edges.len() as u32 - 1
+            });
+    }
+
+    pub fn into_edges(self) -> Vec<Edge> {
+        self.edges
+    }
+}
+
+/// Gives each node's edge from its parent to `visit`, callees before their callers, and returns
+/// the root's inclusive cost. `self_cost` is asked once per node, in depth-first order.
+pub(crate) fn visit_tree_edges(
+    nodes: &[Node],
+    functions: &Functions,
+    mut self_cost: impl FnMut(NodeId) -> Cost,
+    mut visit: impl FnMut(NodeId, Edge),
+) -> Cost {
+    let namesakes = functions.namesakes();
+    let mut open_by_name = vec![0u32; namesakes.len()];
+    let mut open_by_function = vec![0u32; namesakes.len()];
+    let mut path: Vec<(Frame, Cost)> = Vec::new();
+    let mut total = Cost::default();
+    for step in walk(nodes) {
+        match step {
+            Step::Enter(id) => {
+                let function = nodes[id.index()].function;
+                let level = &mut open_by_name[namesakes[function.index()].index()];
+                path.push((Frame { function, level: *level }, self_cost(id)));
+                *level += 1;
+                open_by_function[function.index()] += 1;
+            }
+            Step::Leave(id) => {
+                let (callee, cost) = path.pop().expect("a node is entered before it is left");
+                let function = callee.function.index();
+                open_by_name[namesakes[function].index()] -= 1;
+                open_by_function[function] -= 1;
+                let Some((caller, callers_cost)) = path.last_mut() else {
+                    total = cost;
+                    break;
+                };
+                *callers_cost += cost.without_calls();
+                let reentrant = open_by_function[function] > 0;
+                visit(id, Edge { caller: *caller, callee, reentrant, cost });
+            }
+        }
+    }
+    total
+}

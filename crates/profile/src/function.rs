@@ -1,0 +1,125 @@
+use std::{hash::BuildHasher, ops::Index};
+
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+
+use crate::Text;
+
+/// An index into [`Functions`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(pub u32);
+
+impl FunctionId {
+    /// The root of every tree.
+    pub const MAIN: Self = Self(0);
+    /// A leaf that holds the cost of call paths which the tree no longer has. In a hierarchical
+    /// profile their calls are in the edge table.
+    pub const FOLDED: Self = Self(1);
+    /// Stands for the outer frames of a stack that was too deep to sample whole.
+    pub const TRUNCATED: Self = Self(2);
+
+    pub(crate) const RESERVED_NAMES: [&str; 3] = ["main()", "(folded)", "(truncated)"];
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Two closures of one name are two functions, told apart by file and line.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Function {
+    /// As in the classic array, without `#detail` and `@n`.
+    pub name: Text,
+    /// The shape of a query or a masked URL.
+    pub detail: Option<Text>,
+    pub file: Option<Text>,
+    /// Zero where unknown.
+    pub line: u32,
+}
+
+impl Function {
+    pub fn named(name: impl Into<Text>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Appends `name`, or `name#detail`.
+    pub fn write_name(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.name);
+        if let Some(detail) = &self.detail {
+            out.push(b'#');
+            out.extend_from_slice(detail);
+        }
+    }
+}
+
+/// The distinct functions of a profile. The reserved ids of [`FunctionId`] are always there.
+#[derive(Clone, Debug)]
+pub struct Functions {
+    list: Vec<Function>,
+    ids: HashTable<FunctionId>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Default for Functions {
+    fn default() -> Self {
+        let mut functions = Self {
+            list: Vec::with_capacity(7),
+            ids: HashTable::with_capacity(7),
+            hasher: DefaultHashBuilder::default(),
+        };
+        for name in FunctionId::RESERVED_NAMES {
+            functions.intern(Function::named(name));
+        }
+        functions
+    }
+}
+
+impl Functions {
+    pub fn find(&self, function: &Function) -> Option<FunctionId> {
+        let hash = self.hasher.hash_one(function);
+        self.ids.find(hash, |&id| self[id] == *function).copied()
+    }
+
+    pub fn intern(&mut self, function: Function) -> FunctionId {
+        let Self { list, ids, hasher } = self;
+        let entry = ids.entry(
+            hasher.hash_one(&function),
+            |id| list[id.index()] == function,
+            |id| hasher.hash_one(&list[id.index()]),
+        );
+        *entry
+            .or_insert_with(|| {
+                list.push(function);
+                FunctionId(list.len() as u32 - 1)
+            })
+            .get()
+    }
+
+    pub fn as_slice(&self) -> &[Function] {
+        &self.list
+    }
+
+    /// For each function, the first one with the same `name#detail`. The classic array knows
+    /// functions by name alone.
+    pub(crate) fn namesakes(&self) -> Vec<FunctionId> {
+        let mut first = HashMap::with_capacity(self.list.len());
+        (self.list.iter().zip(0..))
+            .map(|(function, id)| {
+                *first.entry((&function.name, &function.detail)).or_insert(FunctionId(id))
+            })
+            .collect()
+    }
+}
+
+impl Index<FunctionId> for Functions {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.list[id.index()]
+    }
+}
+
+impl PartialEq for Functions {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
+    }
+}

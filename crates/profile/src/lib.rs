@@ -1,0 +1,23 @@
+//! A profile and everything that can be done with one without PHP.
+
+#![forbid(unsafe_code)]
+
+pub mod classic;
+
+mod cost;
+mod edges;
+pub mod file;
+mod function;
+mod profile;
+
+mod run;
+mod text;
+mod tree;
+
+pub use cost::{Cost, Metric, Metrics};
+pub use edges::{Edge, EdgeTable, Frame};
+pub use function::{Function, FunctionId, Functions};
+pub use profile::{Mode, Profile, SampleRun, Timeline};
+pub use run::{Reason, Run};
+pub use text::Text;
+pub use tree::{Node, NodeId, Step, TreeBuilder, inclusive_costs, walk};

@@ -1,0 +1,88 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Cost, Edge, EdgeTable, FunctionId, Functions, Metrics, Node, NodeId, Run,
+    edges::visit_tree_edges,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Every call was counted and timed.
+    Hierarchical,
+    /// Stacks were sampled. The one metric is wall time: samples times their interval.
+    Sampled,
+}
+
+/// What every recorder and importer produces, and every report and export reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile {
+    pub mode: Mode,
+    pub metrics: Metrics,
+    pub run: Run,
+    pub functions: Functions,
+    /// The call tree. Node 0 is `main()`, and a parent precedes its children.
+    pub nodes: Vec<Node>,
+    /// The calls behind the tree's [`FunctionId::FOLDED`] leaves. A classic file has no call
+    /// paths, so it becomes `main()`, one such leaf, and all of its edges here.
+    pub folded_edges: Vec<Edge>,
+    /// When each sample was taken. Only a single sampled run has one.
+    pub timeline: Option<Timeline>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Timeline {
+    pub interval_us: u64,
+    /// The classic array shows this many innermost frames. The tree has whole stacks.
+    pub depth: u32,
+    pub runs: Vec<SampleRun>,
+    /// Samples that came after `runs` was full. The tree has them all the same.
+    pub dropped: u64,
+}
+
+impl Timeline {
+    /// More than a day at the default interval, and as many as a PHP array can sensibly hold.
+    pub const MAX_SAMPLES: u64 = 1_000_000;
+}
+
+/// Samples of one stack at consecutive ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SampleRun {
+    /// Tick `n` falls `n * interval_us` microseconds after the Unix epoch.
+    pub first_tick: u64,
+    pub count: u32,
+    pub node: NodeId,
+}
+
+impl Profile {
+    /// The inclusive cost of `main()`.
+    pub fn total(&self) -> Cost {
+        let mut total = self.nodes[0].cost;
+        for node in &self.nodes[1..] {
+            total += node.cost.without_calls();
+        }
+        total
+    }
+
+    /// Every caller-callee pair, from the tree and from what was folded. These are exact.
+    pub fn edges(&self) -> Vec<Edge> {
+        let mut table = EdgeTable::default();
+        self.visit_edges(|id| self.nodes[id.index()].cost, |edge| table.add(edge));
+        table.into_edges()
+    }
+
+    /// Visits callees before their callers, and returns the inclusive cost of `main()`.
+    pub(crate) fn visit_edges(
+        &self,
+        self_cost: impl FnMut(NodeId) -> Cost,
+        mut visit: impl FnMut(Edge),
+    ) -> Cost {
+        self.folded_edges.iter().copied().for_each(&mut visit);
+        visit_tree_edges(&self.nodes, &self.functions, self_cost, |_, edge| {
+            // A sampled profile has no edges that could stand in for its folded leaves.
+            if edge.callee.function != FunctionId::FOLDED || self.mode == Mode::Sampled {
+                visit(edge);
+            }
+        })
+    }
+}
