@@ -10,7 +10,9 @@ pub mod file;
 mod function;
 mod profile;
 
+pub mod recorder;
 mod run;
+pub mod sample_log;
 mod text;
 mod tree;
 
