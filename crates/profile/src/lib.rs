@@ -11,9 +11,13 @@ mod function;
 mod profile;
 
 pub mod recorder;
+pub mod route;
 mod run;
 pub mod sample_log;
+pub mod sanitize;
+pub mod store;
 mod text;
+pub mod token;
 mod tree;
 
 pub use cost::{Cost, Metric, Metrics};
