@@ -30,6 +30,11 @@ impl Metrics {
         self.0[metric as usize]
     }
 
+    /// What to rank by unless told otherwise. Only some imported profiles lack wall time.
+    pub fn primary(self) -> Metric {
+        [Metric::Wall, Metric::Cpu].into_iter().find(|&metric| self.contains(metric)).unwrap_or(Metric::Calls)
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Metric> {
         Metric::ALL.into_iter().filter(move |&metric| self.contains(metric))
     }

@@ -1,0 +1,133 @@
+//! Each function's self and inclusive cost. These are exact: no estimated tree is involved.
+
+use crate::{Cost, FunctionId, Mode, Node, Profile, Step, inclusive_costs, walk};
+
+/// Both costs have the same `calls`, recursive ones included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FunctionFigures {
+    /// Self cost: without that of its callees.
+    pub own: Cost,
+    /// With its callees. A call inside another call of the same function counts once.
+    pub inclusive: Cost,
+}
+
+#[derive(Clone, Debug)]
+pub struct Figures {
+    /// The whole run's cost. `calls` counts every call of every function.
+    pub total: Cost,
+    by_function: Vec<FunctionFigures>,
+}
+
+impl Figures {
+    pub fn new(profile: &Profile) -> Self {
+        let count = profile.functions.as_slice().len();
+        let by_function = sum_by_group(profile, count, FunctionId::index);
+        let calls = by_function.iter().fold(0, |sum, row| row.own.calls.saturating_add(sum));
+        Self { total: Cost { calls, ..profile.total() }, by_function }
+    }
+
+    /// The functions that ran, and `main()`.
+    pub fn iter(&self) -> impl Iterator<Item = (FunctionId, &FunctionFigures)> {
+        (0..).map(FunctionId).zip(&self.by_function).filter(|&(id, figures)| {
+            id == FunctionId::MAIN || *figures != FunctionFigures::default()
+        })
+    }
+}
+
+impl std::ops::Index<FunctionId> for Figures {
+    type Output = FunctionFigures;
+
+    fn index(&self, id: FunctionId) -> &FunctionFigures {
+        &self.by_function[id.index()]
+    }
+}
+
+/// The figures of several functions taken as one, such as a namespace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GroupFigures {
+    pub figures: FunctionFigures,
+    /// False where the profile lacks the call paths that tell whether one member ran inside
+    /// another. Calls and self cost are exact even then.
+    pub inclusive_is_exact: bool,
+}
+
+impl GroupFigures {
+    /// `members` has one entry for each of the profile's functions.
+    pub fn new(profile: &Profile, members: &[bool]) -> Self {
+        let figures = sum_by_group(profile, 2, |id| usize::from(members[id.index()]))[1];
+        Self { figures, inclusive_is_exact: !may_nest_unseen(profile, members) }
+    }
+}
+
+/// Whether a folded call of a member may lie inside another member, by way of an outsider.
+fn may_nest_unseen(profile: &Profile, members: &[bool]) -> bool {
+    if profile.folded_edges.is_empty() || members.iter().filter(|&&member| member).count() < 2 {
+        return false;
+    }
+    let mut callees = vec![Vec::new(); members.len()];
+    for edge in profile.edges() {
+        callees[edge.caller.function.index()].push(edge.callee.function.index());
+    }
+    let mut below_member = members.to_vec();
+    let mut pending: Vec<usize> = (0..members.len()).filter(|&index| members[index]).collect();
+    while let Some(caller) = pending.pop() {
+        let is_new = |&callee: &usize| !std::mem::replace(&mut below_member[callee], true);
+        pending.extend(callees[caller].iter().copied().filter(is_new));
+    }
+    profile.folded_edges.iter().any(|edge| {
+        let (caller, callee) = (edge.caller.function.index(), edge.callee.function.index());
+        !edge.reentrant && members[callee] && !members[caller] && below_member[caller]
+    })
+}
+
+/// A leaf whose calls are in the profile's edge table.
+pub(super) fn stands_for_edges(profile: &Profile, node: &Node) -> bool {
+    node.function == FunctionId::FOLDED && profile.mode == Mode::Hierarchical
+}
+
+fn sum_by_group(
+    profile: &Profile,
+    groups: usize,
+    group_of: impl Fn(FunctionId) -> usize,
+) -> Vec<FunctionFigures> {
+    let nodes = &profile.nodes;
+    let mut rows = vec![FunctionFigures::default(); groups];
+    let mut open = vec![0u32; groups];
+    let subtrees = inclusive_costs(nodes);
+    for step in walk(nodes) {
+        let (Step::Enter(id) | Step::Leave(id)) = step;
+        let node = &nodes[id.index()];
+        let group = group_of(node.function);
+        match step {
+            // The edges below take this back from the parent and hand it to its callees.
+            Step::Enter(_) if stands_for_edges(profile, node) => {
+                let parent = group_of(nodes[node.parent.index()].function);
+                rows[parent].own += node.cost.without_calls();
+            }
+            Step::Leave(_) if stands_for_edges(profile, node) => {}
+            Step::Enter(_) => {
+                rows[group].own += node.cost;
+                if open[group] == 0 {
+                    rows[group].inclusive += subtrees[id.index()];
+                }
+                open[group] += 1;
+            }
+            Step::Leave(_) => open[group] -= 1,
+        }
+    }
+    for edge in &profile.folded_edges {
+        let (caller, callee) = (group_of(edge.caller.function), group_of(edge.callee.function));
+        rows[caller].own -= edge.cost.without_calls();
+        rows[callee].own += edge.cost;
+        if !edge.reentrant && caller != callee {
+            rows[callee].inclusive += edge.cost;
+        }
+    }
+    for FunctionFigures { own, inclusive } in &mut rows {
+        inclusive.calls = own.calls;
+        // Other profilers round each edge by itself, which can leave a caller less than nothing.
+        own.wall = own.wall.max(0);
+        own.cpu = own.cpu.max(0);
+    }
+    rows
+}

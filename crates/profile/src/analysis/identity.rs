@@ -1,0 +1,54 @@
+//! Which functions of different runs are the same function.
+
+use bstr::ByteSlice;
+use hashbrown::HashMap;
+
+use crate::{Function, FunctionId, Functions, Text};
+
+impl Function {
+    /// A closure or a method of an anonymous class: only its place tells it from its namesakes.
+    pub fn is_anonymous(&self) -> bool {
+        self.name.contains_str("{closure") || self.name.contains_str("@anonymous")
+    }
+
+    /// It stands for compiling a file or a string.
+    pub fn is_compilation(&self) -> bool {
+        ["load::", "eval::", "run_init::"].iter().any(|prefix| self.name.starts_with_str(prefix))
+    }
+
+    /// The last part of its file's path.
+    pub fn file_name(&self) -> Option<&[u8]> {
+        self.file.as_ref()?.rsplit_str("/").next()
+    }
+}
+
+/// The functions of many runs. A named function stays one when an edit moves it to another line,
+/// or a deployment to another folder; it keeps the first place seen.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SharedFunctions {
+    pub(super) functions: Functions,
+    named: HashMap<Function, FunctionId>,
+}
+
+impl SharedFunctions {
+    /// The shared id of each of one run's functions.
+    pub(super) fn adopt(&mut self, functions: &Functions) -> Vec<FunctionId> {
+        functions.as_slice().iter().map(|function| self.id(function)).collect()
+    }
+
+    fn id(&mut self, function: &Function) -> FunctionId {
+        if let Some(id) = self.functions.find(function) {
+            return id;
+        }
+        if function.file.is_none() || function.is_anonymous() || function.is_compilation() {
+            return self.functions.intern(function.clone());
+        }
+        let key = Function {
+            name: function.name.clone(),
+            detail: function.detail.clone(),
+            file: function.file_name().map(Text::from),
+            line: 0,
+        };
+        *self.named.entry(key).or_insert_with(|| self.functions.intern(function.clone()))
+    }
+}
