@@ -3,4 +3,9 @@
 #![forbid(unsafe_code)]
 
 pub mod commands;
+pub mod export;
+pub mod import;
+pub mod input;
+pub mod labels;
 pub mod terminal;
+pub mod units;

@@ -32,7 +32,10 @@ impl Metrics {
 
     /// What to rank by unless told otherwise. Only some imported profiles lack wall time.
     pub fn primary(self) -> Metric {
-        [Metric::Wall, Metric::Cpu].into_iter().find(|&metric| self.contains(metric)).unwrap_or(Metric::Calls)
+        [Metric::Wall, Metric::Cpu]
+            .into_iter()
+            .find(|&metric| self.contains(metric))
+            .unwrap_or(Metric::Calls)
     }
 
     pub fn iter(self) -> impl Iterator<Item = Metric> {

@@ -1,8 +1,11 @@
 //! What people read. Data goes to stdout and status to stderr.
 
+mod progress;
+
 use std::{fmt::Display, io::Write};
 
 use anstyle::{AnsiColor, Style};
+pub use progress::Progress;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -79,8 +79,8 @@ impl CallGraph {
         Self { calls: table.calls }
     }
 
-    pub fn calls(&self) -> &[Call] {
-        &self.calls
+    pub fn into_calls(self) -> Vec<Call> {
+        self.calls
     }
 
     pub fn callers(&self, function: FunctionId) -> impl Iterator<Item = &Call> {

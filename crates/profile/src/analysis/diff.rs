@@ -149,7 +149,8 @@ fn pair_up(tallies: [&Tally; 2], mut pair: impl FnMut(Option<FunctionId>, Option
                 }
                 pair_in_order(&neighbours);
             } else {
-                let by_line = group(tallies, neighbours, |function| (function.line, &function.name));
+                let by_line =
+                    group(tallies, neighbours, |function| (function.line, &function.name));
                 by_line.iter().for_each(&mut pair_in_order);
             }
         }

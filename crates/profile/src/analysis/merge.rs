@@ -101,7 +101,15 @@ impl Merger {
             folded_edges.iter_mut().for_each(|edge| edge.cost[metric] = 0);
         }
         let functions = self.functions.functions;
-        Some(Profile { mode, metrics, run: self.run?, functions, nodes, folded_edges, timeline: None })
+        Some(Profile {
+            mode,
+            metrics,
+            run: self.run?,
+            functions,
+            nodes,
+            folded_edges,
+            timeline: None,
+        })
     }
 }
 

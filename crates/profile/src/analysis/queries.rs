@@ -108,6 +108,7 @@ fn issuer_of(profile: &Profile, query: &Node) -> (FunctionId, Option<FunctionId>
     let callers =
         || std::iter::successors(Some(query.parent), parent).take(CALLERS_SEARCHED).map(node);
     let caller = callers().find(|caller| profile.functions[caller.function].is_own_code());
-    let looped_in = callers().find(|caller| (1..=query.cost.calls / 2).contains(&caller.cost.calls));
+    let looped_in =
+        callers().find(|caller| (1..=query.cost.calls / 2).contains(&caller.cost.calls));
     (caller.unwrap_or(node(query.parent)).function, looped_in.map(|node| node.function))
 }
