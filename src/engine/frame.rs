@@ -1,0 +1,277 @@
+//! A safe view of the engine's call frames.
+
+use std::{marker::PhantomData, ptr::NonNull};
+
+use xhprof_profile::{
+    Function,
+    recorder::{CallSite, FrameId},
+};
+
+use super::sys::{
+    self, opcode, zend_execute_data, zend_function, zend_object, zend_op, zend_string, zval,
+};
+
+/// A function with one of these flags lives in memory that is soon freed and used again.
+pub(super) const TRANSIENT: u32 =
+    sys::ZEND_ACC_CLOSURE | sys::ZEND_ACC_CALL_VIA_TRAMPOLINE | sys::ZEND_ACC_NEVER_CACHE;
+
+/// A live frame that runs a function or a file's code.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    raw: NonNull<zend_execute_data>,
+    live: PhantomData<&'a zend_execute_data>,
+}
+
+/// Addresses that mean the same function until the request ends.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Identity([usize; 4]);
+
+/// A live PHP object.
+#[derive(Clone, Copy)]
+pub struct Object<'a>(pub(super) &'a zend_object);
+
+impl<'a> Frame<'a> {
+    /// # Safety
+    /// `raw` is a frame with a function, and it and its callers stay on the stack for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn new(raw: *mut zend_execute_data) -> Self {
+        // SAFETY: the caller's promise.
+        Self { raw: unsafe { NonNull::new_unchecked(raw) }, live: PhantomData }
+    }
+
+    /// Gives the running frames to `use_them`, innermost first. A generator is followed by those
+    /// that delegate to it, as in a backtrace.
+    pub fn with_stack<R>(use_them: impl FnOnce(&mut dyn Iterator<Item = Frame<'_>>) -> R) -> R {
+        // SAFETY: PHP is stopped in one of our callbacks, so the whole chain is live.
+        unsafe {
+            let resolve = |raw: *mut zend_execute_data| match raw.as_ref()?.func.is_null() {
+                true => Some(sys::zend_generator_check_placeholder_frame(raw)),
+                false => Some(raw),
+            };
+            let innermost = resolve((*sys::eg()).current_execute_data);
+            let chain = std::iter::successors(innermost, |&raw| resolve((*raw).prev_execute_data));
+            use_them(&mut chain.filter(|&raw| !(*raw).func.is_null()).map(|raw| Frame::new(raw)))
+        }
+    }
+
+    #[inline(always)]
+    fn data(self) -> &'a zend_execute_data {
+        // SAFETY: the promise made to `new`.
+        unsafe { self.raw.as_ref() }
+    }
+
+    #[inline(always)]
+    pub(super) fn function(self) -> *mut zend_function {
+        self.data().func
+    }
+
+    #[inline(always)]
+    pub(super) fn flags(self) -> u32 {
+        // SAFETY: every kind of function starts with the common fields.
+        unsafe { (*self.function()).common.fn_flags }
+    }
+
+    #[inline(always)]
+    fn name(self) -> *mut zend_string {
+        // SAFETY: as in `flags`.
+        unsafe { (*self.function()).common.function_name }
+    }
+
+    #[inline(always)]
+    pub fn is_builtin(self) -> bool {
+        // SAFETY: as in `flags`.
+        u32::from(unsafe { (*self.function()).type_ }) == sys::ZEND_INTERNAL_FUNCTION
+    }
+
+    #[inline(always)]
+    pub(super) fn op_array(self) -> Option<&'a sys::zend_op_array> {
+        // SAFETY: whatever is not a builtin is an op array.
+        (!self.is_builtin()).then(|| unsafe { &(*self.function()).op_array })
+    }
+
+    #[inline(always)]
+    pub fn site(self) -> CallSite {
+        CallSite { frame: id_of(self.raw.as_ptr()), caller: id_of(self.data().prev_execute_data) }
+    }
+
+    /// Every frame below this one, the engine's placeholders too.
+    #[inline(always)]
+    pub fn callers(self) -> impl Iterator<Item = FrameId> {
+        let mut raw = self.raw;
+        std::iter::from_fn(move || {
+            // SAFETY: the promise made to `new`.
+            raw = NonNull::new(unsafe { raw.as_ref() }.prev_execute_data)?;
+            Some(id_of(raw.as_ptr()))
+        })
+    }
+
+    /// The function's address, where no other function will have it during this request.
+    #[inline(always)]
+    pub fn stable_address(self) -> Option<usize> {
+        (self.flags() & TRANSIENT == 0).then_some(self.function().addr())
+    }
+
+    /// The quick test that most frames pass: a named function or method, and no generator.
+    #[inline(always)]
+    pub(super) fn is_plain_call(self) -> bool {
+        self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0 && !self.name().is_null()
+    }
+
+    /// False for a file's own code, and for the stand-ins that forward to `__call` or `__invoke`.
+    #[inline(always)]
+    pub fn is_call(self) -> bool {
+        let flags = self.flags();
+        if self.name().is_null() || flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
+            return false;
+        }
+        // `$object->missing(...)` makes a closure over a builtin that belongs to no module.
+        // SAFETY: the module is read only from a builtin.
+        flags & sys::ZEND_ACC_CLOSURE == 0
+            || !self.is_builtin()
+            || !unsafe { (*self.function()).internal_function.module }.is_null()
+    }
+
+    /// The first entry into a generator function, which only makes the object.
+    #[inline(always)]
+    pub(super) fn creates_generator(self) -> bool {
+        // SAFETY: `This` holds the call's flags in its type field.
+        self.flags() & sys::ZEND_ACC_GENERATOR != 0
+            && unsafe { self.data().This.u1.type_info } & sys::ZEND_CALL_GENERATOR == 0
+    }
+
+    /// `None` for a closure whose strings may be freed with it. Holding references on them
+    /// instead would show in the program's memory use.
+    #[inline]
+    pub fn identity(self) -> Option<Identity> {
+        let name = self.name();
+        let (file, line) =
+            self.op_array().map_or((name, 0), |code| (code.filename, code.line_start));
+        // SAFETY: `is_call` frames have a name, and op arrays have a file.
+        let (scope, lasting) = unsafe {
+            let interned =
+                |string: *mut zend_string| (*string).gc.u.type_info & sys::GC_IMMUTABLE != 0;
+            let lasting = self.stable_address().is_some() || interned(name) && interned(file);
+            ((*self.function()).common.scope, lasting)
+        };
+        lasting.then(|| Identity([name.addr(), scope.addr(), file.addr(), line as usize]))
+    }
+
+    pub fn describe(self) -> Function {
+        // SAFETY: a live frame keeps its function, its class and their strings alive.
+        let (class, name, file) = unsafe {
+            let class = (*self.function()).common.scope.as_ref();
+            (
+                class.and_then(|class| sys::bytes_of(class.name)),
+                sys::bytes_of(self.name()).unwrap_or_default(),
+                self.op_array().and_then(|code| sys::bytes_of(code.filename)),
+            )
+        };
+        // An anonymous class's name goes on after a NUL byte, with its path.
+        let name = match class.and_then(|class| class.split(|&byte| byte == 0).next()) {
+            Some(class) => [class, b"::", name].concat(),
+            None => name.to_vec(),
+        };
+        let line = self.op_array().map_or(0, |code| code.line_start);
+        Function { file: file.map(Into::into), line, ..Function::named(name) }
+    }
+
+    /// The function was just entered or resumed, so time that has passed was not spent in it.
+    pub fn has_run_nothing(self) -> bool {
+        let Some(code) = self.op_array() else { return false };
+        // SAFETY: `last` counts the op array's instructions.
+        let instructions = unsafe { std::slice::from_raw_parts(code.opcodes, code.last as usize) };
+        let at = self.data().opline.addr();
+        let index = at.wrapping_sub(code.opcodes.addr()) / size_of::<zend_op>();
+        let Some(before) = instructions.get(..index) else { return false };
+        let resumed = before.last().is_some_and(|last| {
+            matches!(last.opcode, opcode::GENERATOR_CREATE | opcode::YIELD | opcode::YIELD_FROM)
+        });
+        // The engine skips the instructions that receive arguments which need no check.
+        let entered = index <= code.num_args as usize;
+        // A loop that starts right here is interrupted at the same place, and far more often.
+        (entered || resumed)
+            && !instructions[index..].iter().any(|jump| jump_target(jump) == Some(at))
+    }
+
+    /// The instruction that the caller is at, if the caller is PHP code.
+    pub(super) fn callers_opcode(self) -> Option<u8> {
+        // SAFETY: the promise made to `new`; a frame of PHP code always has an instruction.
+        unsafe {
+            let caller = self.data().prev_execute_data;
+            caller.as_ref()?.func.as_ref()?;
+            Frame::new(caller).op_array().map(|_| (*(*caller).opline).opcode)
+        }
+    }
+
+    pub(super) fn is_property_hook(self) -> bool {
+        // SAFETY: as in `describe`.
+        unsafe { sys::bytes_of(self.name()) }.is_some_and(|name| name.starts_with(b"$"))
+    }
+
+    /// A builtin's `$this` and then its arguments. PHP code keeps its arguments elsewhere.
+    fn operands(self) -> impl Iterator<Item = &'a zval> {
+        // SAFETY: `This` counts the arguments, and a builtin's lie right after its frame.
+        let arguments = unsafe {
+            let count = if self.is_builtin() { self.data().This.u2.num_args } else { 0 };
+            let slots = size_of::<zend_execute_data>().div_ceil(size_of::<zval>());
+            std::slice::from_raw_parts(self.raw.as_ptr().cast::<zval>().add(slots), count as usize)
+        };
+        std::iter::once(&self.data().This).chain(arguments)
+    }
+
+    pub fn string_arguments(self) -> impl Iterator<Item = &'a [u8]> {
+        self.operands().filter_map(string_in)
+    }
+
+    pub(super) fn integer_arguments(self) -> impl Iterator<Item = i64> {
+        self.operands().skip(1).map_while(zval::long)
+    }
+
+    /// `$this`, or the object that the function form of a method takes in its place.
+    pub fn subject(self) -> Option<Object<'a>> {
+        self.operands().take(2).find_map(Object::in_value)
+    }
+}
+
+impl<'a> Object<'a> {
+    pub(super) fn in_value(value: &'a zval) -> Option<Self> {
+        // SAFETY: the type says which member is set.
+        unsafe { (u32::from(value.u1.v.type_) == sys::IS_OBJECT).then(|| Self(&*value.value.obj)) }
+    }
+
+    /// Distinct among live objects, and small.
+    pub fn handle(self) -> u32 {
+        self.0.handle
+    }
+
+    /// The first declared property, read without running any handler.
+    pub fn first_string_property(self) -> Option<&'a [u8]> {
+        // SAFETY: an object's class is alive, and the table has as many slots as it declares.
+        let declared = unsafe { (*self.0.ce).default_properties_count };
+        (declared > 0).then(|| string_in(&self.0.properties_table[0]))?
+    }
+}
+
+pub(super) fn string_in(value: &zval) -> Option<&[u8]> {
+    // SAFETY: the type says which member is set.
+    unsafe {
+        (u32::from(value.u1.v.type_) == sys::IS_STRING).then(|| sys::bytes_of(value.value.str_))?
+    }
+}
+
+#[inline(always)]
+pub(super) fn id_of(frame: *const zend_execute_data) -> FrameId {
+    FrameId(frame.addr())
+}
+
+/// Where one of the jumps that can close a loop leads.
+fn jump_target(instruction: &zend_op) -> Option<usize> {
+    let operand = match instruction.opcode {
+        opcode::JMP => instruction.op1,
+        opcode::JMPZ | opcode::JMPNZ => instruction.op2,
+        _ => return None,
+    };
+    // SAFETY: every member is a 32-bit number; on 64-bit systems a jump's is relative.
+    let offset = unsafe { operand.jmp_offset } as i32;
+    Some(std::ptr::from_ref(instruction).addr().wrapping_add_signed(offset as isize))
+}

@@ -1,0 +1,185 @@
+//! Connects the engine to the running mode.
+//!
+//! | | Swapped for each profile | Set once and gated by the thread's slot |
+//! |---|---|---|
+//! | Proxy | calls, compiles | |
+//! | Observer | compiles | calls |
+//! | Either, under ZTS | | calls, compiles |
+
+mod choice;
+mod hook;
+mod hookable;
+mod observer;
+#[cfg(property_hooks)]
+mod property_hooks;
+mod proxy;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub use choice::{Choice, Preference, Source};
+pub(super) use hook::Hook;
+use parking_lot::RwLock;
+
+use super::{Extension, Mode, contain, stack, sys};
+
+/// Threads share the engine's pointers, and nothing orders one's swap with another's call.
+const MAY_SWAP: bool = !cfg!(php_zts);
+
+static CHOICE: RwLock<Choice> = RwLock::new(Choice { source: Source::None, reason: "" });
+static INTERRUPT: Hook<sys::ExecuteEx> = Hook::new();
+static COMPILES_ARE_HOOKED: AtomicBool = AtomicBool::new(false);
+
+/// The calls that a profile must be told about. It is always told about compiles.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    pub user_functions: bool,
+    pub builtins: bool,
+}
+
+pub fn choice() -> Choice {
+    *CHOICE.read()
+}
+
+/// Starts telling this thread's slot about calls.
+pub fn start<E: Extension>(needs: Needs) {
+    let source = choice().source;
+    match source {
+        Source::None => return,
+        Source::Observer => observer::attach::<E>(needs),
+        Source::Proxy if needs.user_functions => {
+            stack::learn_thread_stack();
+            #[cfg(property_hooks)]
+            property_hooks::close_shortcuts();
+        }
+        Source::Proxy => {}
+    }
+    // SAFETY: without ZTS there is no other thread.
+    unsafe {
+        if MAY_SWAP {
+            proxy::swap_compiles::<E>();
+        }
+        if MAY_SWAP && source == Source::Proxy && needs.user_functions {
+            proxy::swap_user_calls::<E>();
+        }
+        if MAY_SWAP && source == Source::Proxy && needs.builtins {
+            proxy::swap_builtin_calls::<E>();
+        }
+    }
+}
+
+/// Restores what `start` swapped.
+pub fn stop() {
+    let source = choice().source;
+    observer::rest();
+    // SAFETY: without ZTS there is no other thread.
+    unsafe {
+        if MAY_SWAP {
+            proxy::restore_compiles();
+        }
+        if MAY_SWAP && source == Source::Proxy {
+            proxy::restore_calls();
+        }
+    }
+}
+
+/// Gives the running mode, if there is one, to `event`.
+#[inline(always)]
+fn tell<E: Extension>(event: impl FnOnce(&mut E::Mode)) {
+    contain::<E, _>(|| E::with_slot(|slot| slot.with(event)));
+}
+
+/// # Safety
+/// The module is starting.
+pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
+    let choice = choice::choose(E::hook_preference(), is_late);
+    *CHOICE.write() = choice;
+    COMPILES_ARE_HOOKED.store(false, Relaxed);
+    // SAFETY: the caller's promise. JIT builds these pointers into its code, so they are set now.
+    unsafe {
+        INTERRUPT.install(&raw mut sys::zend_interrupt_function, interrupt::<E>);
+        match choice.source {
+            Source::None => return,
+            Source::Proxy => hookable::start_module(),
+            Source::Observer => {
+                observer::register::<E>();
+                if !cfg!(observes_builtins) {
+                    proxy::swap_builtin_calls::<E>();
+                }
+            }
+        }
+        sys::zend_observer_fiber_switch_register(switch_fiber::<E>);
+        sys::zend_observer_fiber_destroy_register(destroy_fiber::<E>);
+    }
+}
+
+/// # Safety
+/// Every module has started, and no request has.
+pub(super) unsafe fn after_startup<E: Extension>() {
+    if choice().source == Source::Proxy {
+        // SAFETY: the caller's promise.
+        unsafe {
+            choice::pin_jit_off();
+            if !MAY_SWAP {
+                proxy::swap_user_calls::<E>();
+                proxy::swap_builtin_calls::<E>();
+            }
+        }
+    }
+}
+
+/// # Safety
+/// The module is stopping.
+pub(super) unsafe fn stop_module() {
+    // SAFETY: the caller's promise.
+    unsafe {
+        proxy::restore_calls();
+        proxy::restore_compiles();
+        hookable::stop_module();
+        INTERRUPT.restore();
+    }
+}
+
+pub(super) fn start_request<E: Extension>() {
+    let source = choice().source;
+    if source == Source::Proxy {
+        hookable::keep_user_calls_general();
+    }
+    // Not sooner: opcache sets its hook after start-up, and calls ours only for uncached files.
+    if !MAY_SWAP && source != Source::None && !COMPILES_ARE_HOOKED.load(Relaxed) {
+        let _others_wait = CHOICE.write();
+        if !COMPILES_ARE_HOOKED.load(Relaxed) {
+            // SAFETY: no thread gets past the start of its first request before this is done.
+            unsafe { proxy::swap_compiles::<E>() };
+            COMPILES_ARE_HOOKED.store(true, Relaxed);
+        }
+    }
+}
+
+/// Once no PHP code can run.
+pub(super) fn end_request() {
+    proxy::forget_generators();
+    observer::end_request();
+    #[cfg(property_hooks)]
+    property_hooks::end_request();
+    stop();
+}
+
+unsafe extern "C" fn interrupt<E: Extension>(frame: *mut sys::zend_execute_data) {
+    tell::<E>(Mode::interrupt);
+    if let Some(next) = INTERRUPT.original_if_any() {
+        // SAFETY: the engine would have called it with this.
+        unsafe { next(frame) };
+    }
+}
+
+unsafe extern "C" fn switch_fiber<E: Extension>(
+    from: *mut sys::FiberContext,
+    to: *mut sys::FiberContext,
+) {
+    stack::note_switch();
+    tell::<E>(|mode| mode.switch_fiber(from.addr(), to.addr()));
+}
+
+unsafe extern "C" fn destroy_fiber<E: Extension>(fiber: *mut sys::FiberContext) {
+    tell::<E>(|mode| mode.forget_fiber(fiber.addr()));
+}

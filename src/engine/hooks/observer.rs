@@ -1,0 +1,121 @@
+//! PHP's observer API as the source of `begin` and `end`, where swapping is unsafe.
+//!
+//! The engine asks once per function and request which handlers to call. Handlers cost time even
+//! when they do nothing, so a function gets them only once a profile needs them.
+
+use super::{Needs, tell};
+use crate::engine::{
+    Extension, Frame, Mode,
+    frame::id_of,
+    sys::{self, ObserverHandlers, zend_execute_data, zval},
+};
+
+const NO_HANDLERS: ObserverHandlers = ObserverHandlers { begin: None, end: None };
+
+/// # Safety
+/// The module is starting.
+pub(super) unsafe fn register<E: Extension>() {
+    // SAFETY: the caller's promise.
+    unsafe { sys::zend_observer_fcall_register(first_call::<E>) };
+}
+
+unsafe extern "C" fn first_call<E: Extension>(raw: *mut zend_execute_data) -> ObserverHandlers {
+    // SAFETY: the engine passes a frame that is about to run.
+    let frame = unsafe { Frame::new(raw) };
+    if !frame.is_call() || waiting::defer(frame) {
+        return NO_HANDLERS;
+    }
+    ObserverHandlers { begin: Some(begin::<E>), end: Some(end::<E>) }
+}
+
+unsafe extern "C" fn begin<E: Extension>(raw: *mut zend_execute_data) {
+    // SAFETY: as in `first_call`.
+    tell::<E>(|mode| mode.begin(unsafe { Frame::new(raw) }));
+}
+
+unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, _: *mut zval) {
+    tell::<E>(|mode| mode.end(id_of(raw)));
+}
+
+pub(super) use waiting::{attach, end_request, rest};
+
+#[cfg(observes_builtins)]
+mod waiting {
+    use super::*;
+    use crate::engine::{Slot, per_thread};
+
+    /// Functions that were first called while no profile needed them.
+    #[derive(Default)]
+    struct Waiting {
+        needs: Needs,
+        builtins: Vec<*mut sys::zend_function>,
+        user_functions: Vec<*mut sys::zend_function>,
+    }
+
+    per_thread! { static WAITING: Slot<Waiting> = Slot::empty() }
+
+    /// False where the function must have its handlers now.
+    pub(super) fn defer(frame: Frame<'_>) -> bool {
+        // A closure could be freed while it waits.
+        frame.stable_address().is_some()
+            && WAITING.with(|slot| {
+                slot.with_default(|waiting| {
+                    let (needed, list) = match frame.is_builtin() {
+                        true => (waiting.needs.builtins, &mut waiting.builtins),
+                        false => (waiting.needs.user_functions, &mut waiting.user_functions),
+                    };
+                    if !needed {
+                        list.push(frame.function());
+                    }
+                    !needed
+                })
+            }) == Some(true)
+    }
+
+    /// Handlers then stay until the request ends, so that enabling again costs nothing.
+    pub fn attach<E: Extension>(needs: Needs) {
+        WAITING.with(|slot| {
+            slot.with_default(|waiting| {
+                waiting.needs = needs;
+                let lists = [
+                    (needs.builtins, &mut waiting.builtins),
+                    (needs.user_functions, &mut waiting.user_functions),
+                ];
+                for function in
+                    lists.into_iter().filter(|list| list.0).flat_map(|list| list.1.drain(..))
+                {
+                    // SAFETY: the function lasts for the request, and our place among its
+                    // handlers is free, since it waits only once.
+                    unsafe {
+                        sys::zend_observer_add_begin_handler(function, begin::<E>);
+                        sys::zend_observer_add_end_handler(function, end::<E>);
+                    }
+                }
+            })
+        });
+    }
+
+    pub fn rest() {
+        WAITING.with(|slot| slot.with(|waiting| waiting.needs = Needs::default()));
+    }
+
+    pub fn end_request() {
+        drop(WAITING.with(Slot::take));
+    }
+}
+
+/// PHP 8.1 cannot add handlers later.
+#[cfg(not(observes_builtins))]
+mod waiting {
+    use super::*;
+
+    pub(super) fn defer(_: Frame<'_>) -> bool {
+        false
+    }
+
+    pub fn attach<E: Extension>(_: Needs) {}
+
+    pub fn rest() {}
+
+    pub fn end_request() {}
+}

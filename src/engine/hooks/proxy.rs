@@ -1,0 +1,197 @@
+//! The proxies: each calls the mode's `begin`, the original, and the mode's `end`.
+//!
+//! A fatal error jumps from the original over the rest of a proxy, so nothing with a destructor
+//! and no borrow is held across that call. The frame is never read after it: it may be freed.
+
+use std::{
+    cell::Cell,
+    ffi::{c_char, c_int},
+};
+
+use xhprof_profile::recorder::{CallSite, FrameId};
+
+use super::{Hook, tell};
+use crate::engine::{
+    Compile, Extension, Frame, Mode,
+    frame::id_of,
+    per_thread, stack,
+    sys::{self, zend_execute_data, zend_op_array, zval},
+};
+
+static EXECUTE_EX: Hook<sys::ExecuteEx> = Hook::new();
+static EXECUTE_INTERNAL: Hook<sys::ExecuteInternal> = Hook::new();
+static COMPILE_FILE: Hook<sys::CompileFile> = Hook::new();
+static COMPILE_STRING: Hook<sys::CompileString> = Hook::new();
+
+per_thread! {
+    /// Proxied calls that are about to make a generator. The engine looks at `zend_execute_ex`
+    /// again at that point, and frees `$this` too early if it has been restored meanwhile.
+    static CREATING_GENERATORS: Cell<u32> = Cell::new(0)
+}
+per_thread! { static RESTORE_IS_OWED: Cell<bool> = Cell::new(false) }
+
+/// # Safety
+/// For this and the other swaps and restores: no other thread is running PHP code.
+pub(super) unsafe fn swap_user_calls<E: Extension>() {
+    RESTORE_IS_OWED.with(|owed| owed.set(false));
+    // SAFETY: the caller's promise.
+    unsafe { EXECUTE_EX.install(&raw mut sys::zend_execute_ex, execute_ex::<E>) };
+}
+
+pub(super) unsafe fn swap_builtin_calls<E: Extension>() {
+    // SAFETY: the caller's promise.
+    unsafe { EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, execute_internal::<E>) };
+}
+
+pub(super) unsafe fn swap_compiles<E: Extension>() {
+    // SAFETY: the caller's promise.
+    unsafe {
+        COMPILE_FILE.install(&raw mut sys::zend_compile_file, compile_file::<E>);
+        COMPILE_STRING.install(&raw mut sys::zend_compile_string, compile_string::<E>);
+    }
+}
+
+pub(super) unsafe fn restore_calls() {
+    let must_wait = CREATING_GENERATORS.with(Cell::get) > 0;
+    RESTORE_IS_OWED.with(|owed| owed.set(must_wait));
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !must_wait {
+            EXECUTE_EX.restore();
+        }
+        EXECUTE_INTERNAL.restore();
+    }
+}
+
+pub(super) unsafe fn restore_compiles() {
+    // SAFETY: the caller's promise.
+    unsafe {
+        COMPILE_FILE.restore();
+        COMPILE_STRING.restore();
+    }
+}
+
+/// Once no PHP code can run: a fatal error may have jumped over the count.
+pub(super) fn forget_generators() {
+    CREATING_GENERATORS.with(|count| count.set(0));
+}
+
+unsafe extern "C" fn execute_ex<E: Extension>(raw: *mut zend_execute_data) {
+    // SAFETY: the engine passes a frame that it has set up to run.
+    unsafe {
+        if stack::may_be_low() {
+            return execute_with_room::<E>(raw);
+        }
+        execute::<E>(raw);
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn execute_with_room<E: Extension>(raw: *mut zend_execute_data) {
+    // SAFETY: as in `execute_ex`.
+    unsafe { stack::run_with_room(Frame::new(raw), || execute::<E>(raw)) }
+}
+
+#[inline(always)]
+unsafe fn execute<E: Extension>(raw: *mut zend_execute_data) {
+    // SAFETY: as in `execute_ex`.
+    unsafe {
+        let frame = Frame::new(raw);
+        if !frame.is_plain_call() {
+            if frame.creates_generator() {
+                return create_generator(raw);
+            }
+            if !frame.is_call() {
+                return EXECUTE_EX.original()(raw);
+            }
+        }
+        tell::<E>(|mode| mode.begin(frame));
+        EXECUTE_EX.original()(raw);
+        tell::<E>(|mode| mode.end(id_of(raw)));
+    }
+}
+
+#[inline(never)]
+unsafe fn create_generator(raw: *mut zend_execute_data) {
+    CREATING_GENERATORS.with(|count| count.set(count.get() + 1));
+    // SAFETY: as in `execute_ex`. A restore is owed only where swapping is safe.
+    unsafe {
+        EXECUTE_EX.original()(raw);
+        CREATING_GENERATORS.with(|count| count.set(count.get() - 1));
+        if CREATING_GENERATORS.with(Cell::get) == 0 && RESTORE_IS_OWED.with(Cell::take) {
+            EXECUTE_EX.restore();
+        }
+    }
+}
+
+unsafe extern "C" fn execute_internal<E: Extension>(
+    raw: *mut zend_execute_data,
+    result: *mut zval,
+) {
+    // SAFETY: the engine passes the frame of a builtin, and every builtin has a handler.
+    unsafe {
+        let frame = Frame::new(raw);
+        // PHP's own `execute_internal` only jumps to the handler.
+        let original = EXECUTE_INTERNAL
+            .original_if_any()
+            .filter(|&original| {
+                !std::ptr::fn_addr_eq(original, sys::execute_internal as sys::ExecuteInternal)
+            })
+            .unwrap_or((*frame.function()).internal_function.handler.unwrap_unchecked());
+        if !frame.is_plain_call() && !frame.is_call() {
+            return original(raw, result);
+        }
+        tell::<E>(|mode| mode.begin(frame));
+        original(raw, result);
+        tell::<E>(|mode| mode.end(id_of(raw)));
+    }
+}
+
+unsafe extern "C" fn compile_file<E: Extension>(
+    file: *mut sys::zend_file_handle,
+    kind: c_int,
+) -> *mut zend_op_array {
+    // SAFETY: the engine passes an open or named file, which goes to the original unchanged.
+    unsafe {
+        let path = sys::bytes_of((*file).filename).unwrap_or_default();
+        compile::<E>(Compile::File(path), || COMPILE_FILE.original()(file, kind))
+    }
+}
+
+unsafe extern "C" fn compile_string<E: Extension>(
+    source: *mut sys::zend_string,
+    place: *const c_char,
+    #[cfg(compile_position)] position: sys::zend_compile_position,
+) -> *mut zend_op_array {
+    // SAFETY: the engine's own arguments go to the original unchanged.
+    unsafe {
+        compile::<E>(Compile::Eval(sys::c_bytes(place).unwrap_or_default()), || {
+            COMPILE_STRING.original()(
+                source,
+                place,
+                #[cfg(compile_position)]
+                position,
+            )
+        })
+    }
+}
+
+/// A compile has no frame. It borrows that of its includer, which is the caller that an
+/// autoloader or an error handler inside the compile will have.
+fn compile<E: Extension>(
+    source: Compile<'_>,
+    original: impl FnOnce() -> *mut zend_op_array,
+) -> *mut zend_op_array {
+    /// The main script has no includer, and null would match the caller of a shutdown function.
+    const NO_INCLUDER: CallSite = CallSite { frame: FrameId(1), caller: FrameId(1) };
+    // SAFETY: the current frame is null or live.
+    let site =
+        unsafe { (*sys::eg()).current_execute_data.as_ref() }.map_or(NO_INCLUDER, |includer| {
+            CallSite { frame: id_of(includer), caller: id_of(includer.prev_execute_data) }
+        });
+    tell::<E>(|mode| mode.begin_compile(source, site));
+    let code = original();
+    tell::<E>(|mode| mode.end_compile(site.frame));
+    code
+}

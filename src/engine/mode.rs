@@ -1,0 +1,50 @@
+use xhprof_profile::{
+    Function,
+    recorder::{CallSite, FiberId, FrameId},
+};
+
+use super::Frame;
+
+/// What a way of profiling is told, whether by the proxies or by the observer.
+pub trait Mode {
+    /// A function starts, or a generator resumes.
+    fn begin(&mut self, frame: Frame<'_>);
+
+    /// It returned, threw or yielded. The frame may be freed already, and may be one that began
+    /// before this profile did.
+    fn end(&mut self, frame: FrameId);
+
+    fn begin_compile(&mut self, source: Compile<'_>, site: CallSite);
+
+    fn end_compile(&mut self, frame: FrameId);
+
+    fn switch_fiber(&mut self, _from: FiberId, _to: FiberId) {}
+
+    fn forget_fiber(&mut self, _fiber: FiberId) {}
+
+    /// The engine stopped at a safe point because somebody asked it to.
+    fn interrupt(&mut self) {}
+}
+
+#[derive(Clone, Copy)]
+pub enum Compile<'a> {
+    File(&'a [u8]),
+    /// The engine's description: `/path/file.php(8) : eval()'d code`.
+    Eval(&'a [u8]),
+}
+
+impl Compile<'_> {
+    pub fn function(self) -> Function {
+        match self {
+            Self::File(path) => {
+                let mut slashes = (0..path.len()).rev().filter(|&index| path[index] == b'/');
+                let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
+                Function {
+                    file: Some(path.into()),
+                    ..Function::named([b"load::", last_two_parts].concat())
+                }
+            }
+            Self::Eval(place) => Function::named([b"eval::", place].concat()),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! The INI settings. `docs/api.md` describes them.
+
+use std::{
+    ffi::{CStr, OsStr},
+    os::unix::ffi::OsStrExt,
+    path::PathBuf,
+    str::FromStr,
+};
+
+use ext_php_rs::{flags::IniEntryPermission, zend::IniEntryDef};
+use xhprof_profile::{Mode, token::PublicKey};
+
+use crate::{
+    engine::{
+        hooks::{Preference, Source},
+        ini::{self, Setting},
+    },
+    modes::Flags,
+};
+
+const ANYWHERE: IniEntryPermission = IniEntryPermission::All;
+/// Read before the program's first line, so `ini_set()` would come too late.
+const BEFORE_REQUEST: IniEntryPermission =
+    IniEntryPermission::PerDir.union(IniEntryPermission::System);
+const SYSTEM: IniEntryPermission = IniEntryPermission::System;
+
+const fn setting<T>(
+    name: &'static CStr,
+    default: &'static CStr,
+    changeable: IniEntryPermission,
+    parse: fn(&[u8]) -> Result<T, &'static str>,
+) -> Setting<T> {
+    Setting { name, default, changeable, parse, is_path: false }
+}
+
+pub static OUTPUT_DIR: Setting<PathBuf> = Setting {
+    is_path: true,
+    ..setting(c"xhprof.output_dir", c"", ANYWHERE, |text| match text.contains(&0) {
+        true => Err("a path without NUL bytes"),
+        false => Ok(OsStr::from_bytes(text).into()),
+    })
+};
+
+pub static COLLECT_ADDITIONAL_INFO: Setting<bool> =
+    setting(c"xhprof.collect_additional_info", c"0", ANYWHERE, |text| Ok(ini::is_on(text)));
+
+pub static SAMPLING_INTERVAL: Setting<u64> =
+    setting(c"xhprof.sampling_interval", c"100000", ANYWHERE, |text| {
+        let interval =
+            number(text).filter(|microseconds| (100..=3_600_000_000).contains(microseconds));
+        interval.ok_or("a whole number of microseconds from 100 to 3600000000")
+    });
+
+pub static SAMPLING_DEPTH: Setting<u32> =
+    setting(c"xhprof.sampling_depth", c"2147483647", ANYWHERE, |text| {
+        let depth = number::<u64>(text).filter(|&frames| frames >= 1);
+        depth
+            .map(|frames| frames.try_into().unwrap_or(u32::MAX))
+            .ok_or("a whole number of frames, at least 1")
+    });
+
+pub static HOOKS: Setting<Preference> = setting(c"xhprof.hooks", c"auto", SYSTEM, |text| {
+    match text.trim_ascii().to_ascii_lowercase().as_slice() {
+        b"auto" => Ok(Preference::Auto),
+        b"proxy" => Ok(Preference::Forced(Source::Proxy)),
+        b"observer" => Ok(Preference::Forced(Source::Observer)),
+        // PHP's INI parser turns a bare `none` into nothing.
+        b"none" | b"" => Ok(Preference::Forced(Source::None)),
+        _ => Err("auto, proxy, observer or none"),
+    }
+});
+
+pub static AUTO_START: Setting<Option<Mode>> =
+    setting(c"xhprof.auto_start", c"off", BEFORE_REQUEST, |text| {
+        match text.trim_ascii().to_ascii_lowercase().as_slice() {
+            b"off" | b"" | b"0" => Ok(None),
+            b"hierarchical" => Ok(Some(Mode::Hierarchical)),
+            b"sampled" => Ok(Some(Mode::Sampled)),
+            _ => Err("off, hierarchical or sampled"),
+        }
+    });
+
+pub static AUTO_FLAGS: Setting<Flags> =
+    setting(c"xhprof.auto_flags", c"0", BEFORE_REQUEST, |text| {
+        let text = text.to_ascii_lowercase();
+        let mut words = text.split(|byte| b",|+ ".contains(byte)).filter(|word| !word.is_empty());
+        let bits = words.try_fold(0, |bits, word| {
+            match word.strip_prefix(b"xhprof_flags_").unwrap_or(word) {
+                b"no_builtins" => Some(bits | Flags::NO_BUILTINS),
+                b"cpu" => Some(bits | Flags::CPU),
+                b"memory" => Some(bits | Flags::MEMORY),
+                digits => Some(bits | number::<i64>(digits)?),
+            }
+        });
+        bits.and_then(Flags::new)
+            .ok_or("a list of no_builtins, cpu and memory, or the sum of their values 1, 2 and 4")
+    });
+
+pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BEFORE_REQUEST, |text| {
+    let rate = quantity(text, &[("%", 0.01)]).filter(|&rate| rate <= 1.0);
+    rate.ok_or("a share from 0 to 1, such as 0.01 or 1%")
+});
+
+/// In microseconds.
+pub static AUTO_MIN_DURATION: Setting<u64> =
+    setting(c"xhprof.auto_min_duration", c"0", BEFORE_REQUEST, |text| {
+        let milliseconds = quantity(text, &[("ms", 1.0), ("s", 1000.0)]);
+        milliseconds
+            .map(|milliseconds| (milliseconds * 1000.0) as u64)
+            .ok_or("a time in milliseconds, such as 500, 500ms or 2s")
+    });
+
+pub static AUTO_MAX_SIZE: Setting<u64> =
+    setting(c"xhprof.auto_max_size", c"512M", SYSTEM, |text| {
+        const K: f64 = 1024.0;
+        let bytes = quantity(text, &[("k", K), ("m", K * K), ("g", K * K * K)]);
+        bytes
+            .map(|bytes| bytes.ceil() as u64)
+            .ok_or("a size in bytes, such as 512M or 2G, or 0 for no cap")
+    });
+
+pub static AUTO_SAVE_ON_SIGNAL: Setting<bool> =
+    setting(c"xhprof.auto_save_on_signal", c"0", SYSTEM, |text| Ok(ini::is_on(text)));
+
+pub static TRIGGER_KEY: Setting<Option<PublicKey>> =
+    setting(c"xhprof.trigger_key", c"", SYSTEM, |text| {
+        let key = (!text.is_empty()).then(|| PublicKey::parse(text)).transpose();
+        key.map_err(|_| "the public key that `xhprof token` prints, never the secret one")
+    });
+
+pub fn definitions() -> Vec<IniEntryDef> {
+    vec![
+        OUTPUT_DIR.definition(),
+        COLLECT_ADDITIONAL_INFO.definition(),
+        SAMPLING_INTERVAL.definition(),
+        SAMPLING_DEPTH.definition(),
+        HOOKS.definition(),
+        AUTO_START.definition(),
+        AUTO_FLAGS.definition(),
+        AUTO_RATE.definition(),
+        AUTO_MIN_DURATION.definition(),
+        AUTO_MAX_SIZE.definition(),
+        AUTO_SAVE_ON_SIGNAL.definition(),
+        TRIGGER_KEY.definition(),
+    ]
+}
+
+fn number<T: FromStr>(text: &[u8]) -> Option<T> {
+    std::str::from_utf8(text).ok()?.trim().parse().ok()
+}
+
+/// A number that is not negative, times the factor of its unit if it has one.
+fn quantity(text: &[u8], units: &[(&str, f64)]) -> Option<f64> {
+    let text = text.trim_ascii().to_ascii_lowercase();
+    let with_unit = units
+        .iter()
+        .find_map(|&(unit, factor)| Some((text.strip_suffix(unit.as_bytes())?, factor)));
+    let (digits, factor) = with_unit.unwrap_or((&text, 1.0));
+    number::<f64>(digits)
+        .filter(|value| value.is_finite() && *value >= 0.0)
+        .map(|value| value * factor)
+}

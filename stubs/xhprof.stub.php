@@ -1,0 +1,98 @@
+<?php
+
+/**
+ * The API of the xhprof extension, for editors and static analysers.
+ *
+ * @generate-class-entries
+ */
+
+/**
+ * Leaves PHP's built-in functions out of the profile. Their cost goes to their callers.
+ *
+ * @var int
+ */
+const XHPROF_FLAGS_NO_BUILTINS = 1;
+
+/**
+ * Adds CPU time, as `cpu`.
+ *
+ * @var int
+ */
+const XHPROF_FLAGS_CPU = 2;
+
+/**
+ * Adds the change in memory use and in its peak, as `mu` and `pmu`.
+ *
+ * @var int
+ */
+const XHPROF_FLAGS_MEMORY = 4;
+
+/**
+ * Starts counting and timing every call. Does nothing while a profile of the program's own runs.
+ *
+ * @param int $flags A combination of the XHPROF_FLAGS_* constants.
+ * @param array<string, mixed>|null $options `ignored_functions` holds exact names to leave out.
+ * @phpstan-param array{ignored_functions?: string|array<string>|null}|null $options
+ * @throws ValueError For a flag that does not exist.
+ */
+function xhprof_enable(int $flags = 0, ?array $options = []): void
+{
+}
+
+/**
+ * Stops the profile and returns it, or null if none is running.
+ *
+ * Keys are `caller==>callee`, and last `main()`. Each value has inclusive figures: `ct` calls,
+ * `wt` and `cpu` in microseconds, `mu` and `pmu` in bytes.
+ *
+ * @return array<string, array>|null
+ * @phpstan-return array<string, array{ct: int, wt: int, cpu?: int, mu?: int, pmu?: int}>|null
+ * @refcount 1
+ */
+function xhprof_disable(): ?array
+{
+}
+
+/**
+ * Starts sampling the stack every `xhprof.sampling_interval` microseconds. Does nothing while a
+ * profile of the program's own runs.
+ */
+function xhprof_sample_enable(): void
+{
+}
+
+/**
+ * Stops the profile and returns it, or null if none is running.
+ *
+ * Keys are Unix times such as `1798873554.340000`. Values are stacks such as `main()==>f==>usleep`.
+ *
+ * @return array<string, string>|null
+ * @refcount 1
+ */
+function xhprof_sample_disable(): ?array
+{
+}
+
+/**
+ * Stops the running profile, of either mode, and writes it to a file.
+ *
+ * If the write fails, it warns and keeps the profile for another call with another path.
+ *
+ * @param string|null $path A file or an existing folder. The default is `xhprof.output_dir`.
+ * @return string|null The file's path, or null if there was no profile or the write failed.
+ * @throws ValueError For an empty path, or one with a NUL byte.
+ */
+function xhprof_save(?string $path = null): ?string
+{
+}
+
+/**
+ * Tags the running profile, automatic or not. Does nothing if none is running.
+ *
+ * @param string $name From 1 to 256 bytes. `route` groups requests in the viewer and in Pyroscope.
+ * @param string $value Cut after 2,048 bytes.
+ * @throws ValueError For a name that is empty or too long.
+ */
+function xhprof_label(string $name, string $value): void
+{
+}
