@@ -3,9 +3,11 @@
 #![forbid(unsafe_code)]
 
 pub mod commands;
+pub mod doctor;
 pub mod export;
 pub mod import;
 pub mod input;
 pub mod labels;
+pub mod push;
 pub mod terminal;
 pub mod units;

@@ -3,6 +3,9 @@
 //! An `Err` is printed as one line and exits with 2.
 
 mod completions;
+mod doctor;
+mod push;
+mod token;
 
 use std::process::ExitCode;
 
@@ -18,12 +21,18 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Push(push::Args),
+    Token(token::Args),
+    Doctor(doctor::Args),
     Completions(completions::Args),
 }
 
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Push(args) => push::run(args),
+            Command::Token(args) => token::run(args),
+            Command::Doctor(args) => doctor::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }
