@@ -1,0 +1,48 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Xhprof\Bench;
+
+use CurlHandle;
+
+final class Site
+{
+    /** Each route, and how a whole answer ends. */
+    public const ROUTES = [
+        '/' => '</html>',
+        '/first-light/' => '</html>',
+        '/sample-page/' => '</html>',
+        '/category/travel/' => '</html>',
+        '/search/garden/' => '</html>',
+        '/feed/' => '</rss>',
+        '/wp-json/wp/v2/posts' => ']',
+    ];
+
+    public static function request(string $setting, string $route): CurlHandle
+    {
+        $request = curl_init("http://127.0.0.1$route");
+        curl_setopt_array($request, [
+            CURLOPT_HTTPHEADER => ["X-Setting: $setting"],
+            CURLOPT_PRIVATE => $route,
+            CURLOPT_PROXY => '',
+            CURLOPT_RETURNTRANSFER => true,
+            CURLOPT_TIMEOUT => 30,
+        ]);
+        return $request;
+    }
+
+    /** What is wrong with a finished request, if anything. */
+    public static function fault(CurlHandle $request): ?string
+    {
+        $route = curl_getinfo($request, CURLINFO_PRIVATE);
+        $status = curl_getinfo($request, CURLINFO_RESPONSE_CODE);
+        $body = rtrim((string) curl_multi_getcontent($request));
+        return match (true) {
+            $status !== 200 => "$route has status $status",
+            !str_ends_with($body, self::ROUTES[$route]) => "$route is cut short",
+            str_contains($body, 'xhprof') => "$route shows a message of the profiler",
+            default => null,
+        };
+    }
+}

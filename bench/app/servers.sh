@@ -1,0 +1,106 @@
+# shellcheck shell=bash disable=SC2154
+# The servers behind bench/app/run, which sets $here, $dist and $work.
+
+PATH=$PATH:/usr/sbin:/sbin
+php=$("${PHP_CONFIG:-php-config}" --php-binary)
+fpm=php-fpm$("${PHP_CONFIG:-php-config}" --version | cut -d. -f1,2)
+wordpress_options=(-n -d mysqli.default_socket="$work/mariadb.sock")
+for module in mysqlnd mysqli ctype mbstring xml dom; do
+    wordpress_options+=(-d "extension=$module")
+done
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+wait_until() {
+    for _ in {1..600}; do
+        if "$@" >/dev/null 2>&1; then return; fi
+        sleep 0.1
+    done
+    tail -n 20 "$work"/*.log >&2
+    fail "this never came true: $*"
+}
+
+client() {
+    "$php" -n -d extension=curl "$here/$1" "${@:2}"
+}
+
+# Usage: start_nginx NAME SERVER-BLOCK
+start_nginx() {
+    cat >"$work/$1.conf" <<CONF
+daemon off;
+master_process off;
+pid $work/$1.pid;
+events {}
+http {
+    access_log off;
+    client_max_body_size 0;
+    $(for kind in client_body fastcgi proxy scgi uwsgi; do echo "${kind}_temp_path $work/$1.$kind;"; done)
+    server { $2 }
+}
+CONF
+    nginx -e "$work/$1.log" -c "$work/$1.conf" &
+    wait_until test -s "$work/$1.pid"
+}
+
+start_wordpress() {
+    ip link set lo up
+    mount -t tmpfs tmpfs /etc/wordpress
+    cat >/etc/wordpress/config-default.php <<'PHP'
+<?php
+const DB_USER = 'root', DB_PASSWORD = '', WP_HOME = 'http://127.0.0.1', WP_SITEURL = WP_HOME;
+const WP_CONTENT_DIR = '/usr/share/wordpress/wp-content';
+const DISABLE_WP_CRON = true, WP_HTTP_BLOCK_EXTERNAL = true;
+define('WP_INSTALLING', PHP_SAPI === 'cli');
+PHP
+    mkdir -p "$work/mariadb/wordpress"
+    mariadbd --no-defaults --user=root --datadir="$work/mariadb" --socket="$work/mariadb.sock" \
+        --skip-networking --skip-grant-tables --innodb-flush-log-at-trx-commit=0 2>"$work/mariadb.log" &
+    wait_until mariadb --no-defaults --socket="$work/mariadb.sock" -e 'SELECT 1'
+    "$php" "${wordpress_options[@]}" "$here/install.php"
+
+    # A request names its PHP-FPM in a header, so that all of them serve the very same site.
+    start_nginx web "listen 127.0.0.1:80;
+        location / {
+            include /etc/nginx/fastcgi_params;
+            fastcgi_param SCRIPT_FILENAME /usr/share/wordpress/index.php;
+            fastcgi_buffers 64 16k;
+            fastcgi_pass unix:$work/\$http_x_setting.sock;
+        }"
+}
+
+# Usage: start_fpm NAME WORKERS INI-LINE...
+start_fpm() {
+    mkdir -p "$work/$1"
+    cat >"$work/$1.conf" <<CONF
+[global]
+daemonize = no
+pid = $work/$1.pid
+error_log = $work/$1.log
+process_control_timeout = 10
+[www]
+listen = $work/$1.sock
+pm = static
+pm.max_children = $2
+catch_workers_output = yes
+env[PROFILE_FOLDER] = $work/$1
+CONF
+    local line options=()
+    for line in zend_extension=opcache display_errors=1 log_errors=1 "error_log=$work/$1.php.log" "${@:3}"; do
+        options+=(-d "$line")
+    done
+    "$fpm" "${wordpress_options[@]}" "${options[@]}" --allow-to-run-as-root -y "$work/$1.conf" &
+    wait_until test -s "$work/$1.pid"
+}
+
+start_xhprof() {
+    start_fpm "$1" "$2" "extension=$dist/xhprof.so" "xhprof.output_dir=$work/$1" "${@:3}"
+}
+
+# A graceful stop lets each worker finish its last save.
+stop_fpm() {
+    kill -QUIT "$(<"$work/$1.pid")"
+    wait_until test ! -e "$work/$1.pid"
+}
