@@ -13,7 +13,7 @@ use crate::{
 With --once, the exit status is 1 if a profile was not sent.
 
 Examples:
-  xhprof push /var/lib/xhprof/auto --pyroscope http://pyroscope:4040 --service shop
+  xhprof push /var/lib/xhprof --pyroscope http://pyroscope:4040 --service shop
   xhprof push profiles --pyroscope https://profiles.example --service shop \\
       --label env=staging --user 123456 --password-file token.txt --once")]
 pub struct Args {
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     once: bool,
     /// Remove each profile that the server has taken
-    #[arg(long)]
+    #[arg(long, env = "XHPROF_REMOVE", value_parser = clap::builder::BoolishValueParser::new())]
     remove: bool,
     #[command(flatten)]
     pyroscope: PyroscopeArgs,

@@ -6,7 +6,7 @@ use std::{fs, io, path::Path};
 
 pub use phpinfo::PhpInfo;
 use rustix::{fs::Access, process::geteuid};
-use xhprof_profile::{store, token::PublicKey};
+use xhprof_profile::store;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -115,7 +115,8 @@ fn startup_message(message: &str) -> Finding {
     } else {
         "change the setting that it names; php --ini lists the files"
     };
-    doubtful("Start-up", message, fix)
+    let finding = if message.contains("xhprof") { broken } else { doubtful };
+    finding("Start-up", message, fix)
 }
 
 fn hooks_in_use(info: &PhpInfo, hooks: &str) -> Finding {
@@ -190,15 +191,9 @@ fn automatic(info: &PhpInfo, hooks: &str) -> Finding {
 }
 
 fn trigger(info: &PhpInfo) -> Finding {
-    const TOPIC: &str = "Trigger";
-    match info.row("xhprof.trigger_key").map(|key| PublicKey::parse(key.as_bytes())) {
-        None => fine(TOPIC, "off; xhprof token --new-key sets it up"),
-        Some(Ok(key)) => fine(TOPIC, format!("takes tokens for the key {key}")),
-        Some(Err(error)) => broken(
-            TOPIC,
-            format!("xhprof.trigger_key: {error}"),
-            "use the line that xhprof token --public-key prints",
-        ),
+    match info.row("xhprof.trigger_key") {
+        None => fine("Trigger", "off; xhprof token --new-key sets it up"),
+        Some(key) => fine("Trigger", format!("takes tokens for the key {key}")),
     }
 }
 
@@ -206,8 +201,8 @@ fn conflict(info: &PhpInfo, module: &str) -> Option<Finding> {
     let is_off = module == "xdebug" && matches!(info.row("xdebug.mode"), None | Some("off"));
     (info.has_module(module) && !is_off).then(|| {
         let fix = match module {
-            "xdebug" => "set xdebug.mode=off while you profile".to_owned(),
-            _ => format!("remove its extension= line while you profile ({module})"),
+            "xdebug" => "set xdebug.mode=off while you profile",
+            _ => "remove its extension= line while you profile",
         };
         doubtful("Conflicts", format!("{module} hooks calls too, which distorts times"), fix)
     })

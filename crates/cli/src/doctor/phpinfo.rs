@@ -30,8 +30,7 @@ impl PhpInfo {
                 "-d",
                 "log_errors=0",
             ])
-            // The question itself must leave no automatic profile.
-            .args(["-d", "xhprof.auto_min_duration=1000000", "-i"])
+            .arg("-i")
             .stdin(Stdio::null())
             .output()
             .with_context(|| format!("cannot run {}", program.display()))?;
