@@ -6,9 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 use walkdir::WalkDir;
-use xhprof_profile::{Profile, analysis::Merger};
+use xhprof_profile::Profile;
 
 use crate::{
     import::{self, Profiles},
@@ -102,23 +102,6 @@ pub fn for_each(
         bail!("no profiles in {}", names.join(", "));
     }
     Ok(Counts { runs, skipped: skips.count })
-}
-
-/// The sum of all profiles. A single one comes back as it is, timeline included.
-pub fn merged(paths: &[impl AsRef<Path>]) -> anyhow::Result<(Profile, Counts)> {
-    let mut only = None;
-    let mut merger = Merger::default();
-    let counts = for_each(paths, |_, profile| {
-        if only.is_none() && merger.runs() == 0 {
-            only = Some(profile);
-            return Ok(());
-        }
-        for profile in only.take().into_iter().chain([profile]) {
-            merger.add(&profile).map_err(|error| anyhow!("{error}; name those of one mode"))?;
-        }
-        Ok(())
-    })?;
-    Ok((only.or_else(|| merger.finish()).context("no profiles")?, counts))
 }
 
 #[derive(Default)]

@@ -73,6 +73,22 @@ pub fn metric_name(metric: Metric) -> &'static str {
     }
 }
 
+/// Says that a metric is missing, and how to get it.
+pub fn not_measured(metric: Metric) -> String {
+    let remedy = match metric {
+        Metric::Calls => "only the hierarchical mode counts them",
+        Metric::Wall => "the profiler that wrote it left it out",
+        Metric::Cpu => "record with `xhprof run --cpu` or XHPROF_FLAGS_CPU",
+        Metric::Memory | Metric::Peak => "record with a plain `xhprof run` or XHPROF_FLAGS_MEMORY",
+    };
+    format!("the profile has no {}; {remedy}", metric_name(metric))
+}
+
+/// With its sign, as a change.
+pub fn signed(text: String) -> String {
+    if text.starts_with('-') { text } else { format!("+{text}") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

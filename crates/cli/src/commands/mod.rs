@@ -2,9 +2,15 @@
 //!
 //! An `Err` is printed as one line and exits with 2.
 
+mod check;
 mod completions;
+mod diff;
 mod doctor;
+mod export;
+mod options;
 mod push;
+mod report;
+mod run;
 mod token;
 
 use std::process::ExitCode;
@@ -14,6 +20,11 @@ use clap::{Parser, Subcommand};
 /// Find where a PHP program spends its time
 #[derive(Debug, Parser)]
 #[command(name = "xhprof", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  xhprof run -o run.xhprof.json -- php script.php
+  xhprof report run.xhprof.json --tree
+  xhprof export run.xhprof.json -o flame.svg
+  xhprof check run.xhprof.json --rule 'queries <= 20'")]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -21,6 +32,11 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Run(run::Args),
+    Report(report::Args),
+    Diff(diff::Args),
+    Check(check::Args),
+    Export(export::Args),
     Push(push::Args),
     Token(token::Args),
     Doctor(doctor::Args),
@@ -30,6 +46,11 @@ enum Command {
 impl Cli {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
+            Command::Run(args) => run::run(args),
+            Command::Report(args) => report::run(args),
+            Command::Diff(args) => diff::run(args),
+            Command::Check(args) => check::run(args),
+            Command::Export(args) => export::run(args),
             Command::Push(args) => push::run(args),
             Command::Token(args) => token::run(args),
             Command::Doctor(args) => doctor::run(args),

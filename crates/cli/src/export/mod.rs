@@ -49,6 +49,11 @@ impl Format {
         }
     }
 
+    /// No control character can occur in it.
+    pub fn is_printable(self) -> bool {
+        matches!(self, Self::Flamegraph | Self::Folded | Self::Callgrind | Self::Dot)
+    }
+
     /// It holds call paths, which for some profiles are an estimate.
     pub fn has_paths(self) -> bool {
         matches!(self, Self::Flamegraph | Self::Folded | Self::Speedscope | Self::Pprof)

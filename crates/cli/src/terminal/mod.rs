@@ -1,14 +1,19 @@
 //! What people read. Data goes to stdout and status to stderr.
 
+mod page;
 mod progress;
+mod table;
 
 use std::{fmt::Display, io::Write};
 
 use anstyle::{AnsiColor, Style};
+pub use page::{Page, print_json};
 pub use progress::Progress;
+pub use table::{Cell, Column, Table};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();

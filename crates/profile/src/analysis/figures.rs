@@ -1,5 +1,6 @@
 //! Each function's self and inclusive cost. These are exact: no estimated tree is involved.
 
+use super::reach::Reach;
 use crate::{Cost, FunctionId, Mode, Node, Profile, Step, inclusive_costs, walk};
 
 /// Both costs have the same `calls`, recursive ones included.
@@ -24,6 +25,12 @@ impl Figures {
         let by_function = sum_by_group(profile, count, FunctionId::index);
         let calls = by_function.iter().fold(0, |sum, row| row.own.calls.saturating_add(sum));
         Self { total: Cost { calls, ..profile.total() }, by_function }
+    }
+
+    /// How many database queries the run sent, with or without recorded shapes.
+    pub fn query_count(&self, profile: &Profile) -> i64 {
+        let queries = self.iter().filter(|&(id, _)| profile.functions[id].is_query());
+        queries.fold(0, |sum, (_, row)| row.own.calls.saturating_add(sum))
     }
 
     /// The functions that ran, and `main()`.
@@ -64,19 +71,11 @@ fn may_nest_unseen(profile: &Profile, members: &[bool]) -> bool {
     if profile.folded_edges.is_empty() || members.iter().filter(|&&member| member).count() < 2 {
         return false;
     }
-    let mut callees = vec![Vec::new(); members.len()];
-    for edge in profile.edges() {
-        callees[edge.caller.function.index()].push(edge.callee.function.index());
-    }
-    let mut below_member = members.to_vec();
-    let mut pending: Vec<usize> = (0..members.len()).filter(|&index| members[index]).collect();
-    while let Some(caller) = pending.pop() {
-        let is_new = |&callee: &usize| !std::mem::replace(&mut below_member[callee], true);
-        pending.extend(callees[caller].iter().copied().filter(is_new));
-    }
+    let reach = Reach::new(profile, members);
     profile.folded_edges.iter().any(|edge| {
-        let (caller, callee) = (edge.caller.function.index(), edge.callee.function.index());
-        !edge.reentrant && members[callee] && !members[caller] && below_member[caller]
+        let enters =
+            members[edge.callee.function.index()] && !members[edge.caller.function.index()];
+        enters && !edge.reentrant && reach.starts_inside(edge) != Some(false)
     })
 }
 

@@ -8,6 +8,7 @@ mod identity;
 mod merge;
 mod noise;
 mod queries;
+mod reach;
 
 pub use call_graph::{Call, CallGraph};
 pub use diff::{Diff, FunctionChange, Tally};
@@ -15,7 +16,7 @@ pub use estimate::CallTree;
 pub use figures::{Figures, FunctionFigures, GroupFigures};
 pub use merge::{Merger, MixedModes};
 pub use noise::{Change, Verdict};
-pub use queries::{Issuer, Query, queries};
+pub use queries::{Issuer, Query, queries, queries_within};
 
 #[cfg(test)]
 mod tests;

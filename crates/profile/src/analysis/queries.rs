@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 
+use super::reach::Reach;
 use crate::{Cost, Function, FunctionId, Node, NodeId, Profile, Text, inclusive_costs};
 
 /// The builtins that send a query. They count even where no shapes were recorded.
@@ -100,6 +101,27 @@ pub fn queries(profile: &Profile) -> Vec<Query> {
     }
     queries.sort_by(|a, b| (rank(a.cost), &a.shape).cmp(&(rank(b.cost), &b.shape)));
     queries
+}
+
+/// How many queries were sent while one of `members` ran, which has an entry for each function.
+/// `None` where the profile lacks the call paths to tell.
+pub fn queries_within(profile: &Profile, members: &[bool]) -> Option<i64> {
+    let is_query: Vec<bool> = profile.functions.as_slice().iter().map(Function::is_query).collect();
+    let mut count = 0i64;
+    let mut inside = vec![false; profile.nodes.len()];
+    for (index, node) in profile.nodes.iter().enumerate() {
+        inside[index] = inside[node.parent.index()] || members[node.function.index()];
+        if inside[index] && is_query[node.function.index()] {
+            count = count.saturating_add(node.cost.calls);
+        }
+    }
+    let reach = std::cell::LazyCell::new(|| Reach::new(profile, members));
+    for edge in profile.folded_edges.iter().filter(|edge| is_query[edge.callee.function.index()]) {
+        if members[edge.callee.function.index()] || reach.starts_inside(edge)? {
+            count = count.saturating_add(edge.cost.calls);
+        }
+    }
+    Some(count)
 }
 
 fn issuer_of(profile: &Profile, query: &Node) -> (FunctionId, Option<FunctionId>) {

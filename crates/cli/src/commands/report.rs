@@ -1,0 +1,99 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use xhprof_profile::Metric;
+
+use super::options::{MetricName, Selection, measured_metric, percentage};
+use crate::{
+    pattern::Pattern,
+    report::{Order, Repeats, Report, Settings, View},
+    terminal::Page,
+};
+
+/// Show where the time went
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  xhprof report run.xhprof.json
+  xhprof report run.xhprof.json --tree
+  xhprof report run.xhprof.json --function Cart::total
+  xhprof report profiles/ --url /checkout --sort inclusive --hide vendor/")]
+pub struct Args {
+    /// Profiles, or folders of them, to merge; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Show the call tree
+    #[arg(short, long, group = "view")]
+    tree: bool,
+
+    /// Show one function's callers and callees
+    #[arg(short, long, group = "view", value_name = "NAME")]
+    function: Option<String>,
+
+    /// Show every query by its shape, and who issued it
+    #[arg(long, group = "view")]
+    queries: bool,
+
+    /// What to measure by [default: wall]
+    #[arg(short, long)]
+    metric: Option<MetricName>,
+
+    /// What to rank functions by
+    #[arg(short, long, default_value = "self", conflicts_with = "view")]
+    sort: Order,
+
+    /// How many rows to show; 0 is all [default: 20, or all with --json]
+    #[arg(short = 'n', long, value_name = "ROWS", conflicts_with = "tree")]
+    top: Option<usize>,
+
+    /// Only functions with this text in their name or path
+    #[arg(long, value_name = "TEXT", conflicts_with = "view")]
+    only: Vec<String>,
+
+    /// No functions with this text in their name or path
+    #[arg(long, value_name = "TEXT", conflicts_with = "view")]
+    hide: Vec<String>,
+
+    /// Leave out the tree's branches below this share of the run
+    #[arg(long, value_name = "PERCENT", default_value = "1", value_parser = percentage, requires = "tree")]
+    min: f64,
+
+    /// Print JSON, with times in nanoseconds
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut repeats = Repeats::default();
+    let (profile, counts) = args.selection.merged(&args.files, |run| repeats.add(run))?;
+    let (metric, order) = match measured_metric(args.metric, profile.metrics)? {
+        Metric::Calls => (profile.metrics.primary(), Order::Calls),
+        metric => (metric, args.sort),
+    };
+    if order == Order::Calls {
+        measured_metric(Some(MetricName::Calls), profile.metrics)?;
+    }
+    let patterns = |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect();
+    let view = match args.function {
+        Some(name) => View::Function(name),
+        None if args.tree => View::Tree { smallest_share: args.min / 100.0 },
+        None if args.queries => View::Queries,
+        None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
+    };
+    let rows = match args.top {
+        None if !args.json => 20,
+        None | Some(0) => usize::MAX,
+        Some(rows) => rows,
+    };
+    let report = Report::new(&profile, counts, &repeats, Settings { view, metric, rows })?;
+    if args.json {
+        report.print_json()?;
+    } else {
+        let mut page = Page::stdout();
+        report.print(&mut page)?;
+        page.finish()?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

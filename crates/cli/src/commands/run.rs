@@ -1,0 +1,220 @@
+use std::{
+    ffi::OsString,
+    io,
+    os::unix::process::ExitStatusExt,
+    path::{Path, PathBuf},
+    process::{ExitCode, ExitStatus},
+    time::Duration,
+};
+
+use anyhow::{anyhow, ensure};
+use xhprof_profile::Profile;
+
+use super::options::ModeName;
+use crate::{
+    budget::parse_duration,
+    input::Counts,
+    labels,
+    launch::{Destination, Saved, Session, exit_like},
+    php::Php,
+    report::{Order, Repeats, Report, Settings, View},
+    terminal::{self, Cell, Column, DIM, Page, Table, printable},
+    units,
+};
+
+/// A shell that Ctrl-C ended does not wait while its PHP saves.
+const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(2);
+const OTHERS_LISTED: usize = 5;
+
+/// Profile a PHP program, and show where its time went
+///
+/// The program's input, output and exit status pass through, and the report goes to stderr.
+/// Every PHP process that it starts gets a profile of its own.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  xhprof run -- php script.php
+  xhprof run -o tests.xhprof.json -- vendor/bin/phpunit
+  xhprof run --mode sampled -- composer update")]
+pub struct Args {
+    /// The file to save, or a folder if it ends in `/` [default: a private folder]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Time every call, or sample the stack at almost no cost
+    #[arg(long, default_value = "hierarchical")]
+    mode: ModeName,
+
+    /// The time between samples [default: 1ms]
+    #[arg(long, value_name = "TIME", value_parser = interval_us)]
+    interval: Option<u64>,
+
+    /// Measure CPU time too
+    #[arg(long)]
+    cpu: bool,
+
+    /// Do not measure memory
+    #[arg(long)]
+    no_memory: bool,
+
+    /// Count builtins, and so queries, as part of their callers
+    #[arg(long)]
+    no_builtins: bool,
+
+    /// The PHP that the command uses [default: the one it names, else `php`]
+    #[arg(long, value_name = "PROGRAM")]
+    php: Option<OsString>,
+
+    /// How many functions to show; 0 is all
+    #[arg(short = 'n', long, value_name = "ROWS", default_value = "15")]
+    top: usize,
+
+    /// Print no report
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+fn interval_us(text: &str) -> anyhow::Result<u64> {
+    let microseconds = (parse_duration(text)? / 1000.0) as u64;
+    ensure!((100..=60_000_000).contains(&microseconds), "it must lie between 100us and 1min");
+    Ok(microseconds)
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let settings = args.settings()?;
+    let destination = Destination::new(args.output.as_deref())?;
+    let php = (args.php.as_ref().map(Php::new))
+        .or_else(|| Php::named_by(&args.command))
+        .or_else(|| Php::interpreting(&args.command[0]))
+        .unwrap_or_else(|| Php::new("php"));
+    let session = Session::new(&php.find_extension()?, &settings)?;
+    let status = match session.run(&args.command) {
+        Ok(status) => status,
+        Err(error) => {
+            session.clean_up();
+            return Ok(report_failed_start(args.command[0].as_ref(), &error));
+        }
+    };
+
+    let has_ended =
+        session.has_ended(status.signal().map_or(Duration::ZERO, |_| PATIENCE_AFTER_SIGNAL));
+    let collected = session
+        .collect(&destination)
+        .and_then(|collected| collected.ok_or_else(|| no_profile(&php, status)));
+    let outcome = collected.map(|(profile, saved)| {
+        if !args.quiet {
+            // With stderr gone, the program's own status is still what counts.
+            let _ = print(&profile, &saved, args.top);
+        }
+    });
+    let folder = session.folder().display();
+    if !has_ended {
+        terminal::status(format_args!(
+            "Some processes are still running. Any that are PHP will save to {folder}"
+        ));
+    } else if !session.clean_up() {
+        terminal::status(format_args!("More profiles are in {folder}"));
+    }
+    match outcome {
+        Err(error) if status.success() => return Err(error),
+        Err(error) => terminal::error(format_args!("{error:#}")),
+        Ok(()) => {}
+    }
+    Ok(exit_like(status))
+}
+
+impl Args {
+    fn settings(&self) -> anyhow::Result<Vec<(&'static str, String)>> {
+        let is_sampled = self.mode == ModeName::Sampled;
+        ensure!(is_sampled || self.interval.is_none(), "--interval needs --mode sampled");
+        ensure!(
+            !is_sampled || !(self.cpu || self.no_builtins),
+            "--cpu and --no-builtins are for the hierarchical mode"
+        );
+        let flags =
+            u8::from(self.no_builtins) + 2 * u8::from(self.cpu) + 4 * u8::from(!self.no_memory);
+        let mut settings = vec![
+            ("auto_start", if is_sampled { "sampled" } else { "hierarchical" }.into()),
+            ("auto_flags", flags.to_string()),
+            ("collect_additional_info", "1".into()),
+            ("auto_save_on_signal", "1".into()),
+            // A server's own settings must not thin out these runs.
+            ("auto_rate", "1".into()),
+            ("auto_min_duration", "0".into()),
+            ("auto_max_size", "0".into()),
+        ];
+        if is_sampled {
+            settings.push(("sampling_interval", self.interval.unwrap_or(1000).to_string()));
+        }
+        Ok(settings)
+    }
+}
+
+/// Exits as a shell would.
+fn report_failed_start(program: &Path, error: &io::Error) -> ExitCode {
+    let name = program.display();
+    let is_script = program.is_file()
+        && program.extension().is_some_and(|suffix| suffix == "php" || suffix == "phar");
+    let hint = if is_script { format!("; try `xhprof run -- php {name}`") } else { String::new() };
+    terminal::error(format_args!("cannot start {name}: {error}{hint}"));
+    ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
+}
+
+fn no_profile(php: &Php, status: ExitStatus) -> anyhow::Error {
+    if let Some(signal) = status.signal() {
+        let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
+        return anyhow!("no profile: {name} ended the command before PHP could save one");
+    }
+    if php.ignores_ini_files() {
+        return anyhow!(
+            "no profile: PHP ran no script, or `-n` in a `#!` line kept it from reading our settings"
+        );
+    }
+    anyhow!(
+        "no profile: the command ran no PHP script that read our settings. They do not reach \
+         `php -n`, a container, a cleared environment (sudo, env -i), or another PHP than {} (see --php)",
+        php.program.display()
+    )
+}
+
+fn print(profile: &Profile, saved: &[Saved], top: usize) -> anyhow::Result<()> {
+    let mut repeats = Repeats::default();
+    repeats.add(profile);
+    let settings = Settings {
+        view: View::Top { order: Order::Own, only: Vec::new(), hide: Vec::new() },
+        metric: profile.metrics.primary(),
+        rows: if top == 0 { usize::MAX } else { top },
+    };
+    let mut page = Page::stderr();
+    page.line("")?;
+    Report::new(profile, Counts { runs: 1, skipped: 0 }, &repeats, settings)?.print(&mut page)?;
+
+    if let [_, others @ ..] = saved
+        && !others.is_empty()
+    {
+        page.heading("Other PHP processes")?;
+        let mut table = Table::new([Column::Number(""), Column::Path(""), Column::Fixed("")]);
+        for Saved { path, run } in others.iter().take(OTHERS_LISTED) {
+            table.row([
+                Cell::plain(units::duration(run.duration_us as f64 * 1000.0)),
+                Cell::plain(page.relative(&labels::subject(run).unwrap_or_default())),
+                Cell::dim(path.display()),
+            ]);
+        }
+        page.table(&table)?;
+        if others.len() > OTHERS_LISTED {
+            page.note(format_args!(
+                "… and {} more in the same folder.",
+                others.len() - OTHERS_LISTED
+            ))?;
+        }
+    }
+    page.line(format_args!("\nSaved {}", printable(saved[0].path.display())))?;
+    page.line(format_args!(
+        "{DIM}Next: xhprof report FILE --tree, or xhprof export FILE -o flame.svg{DIM:#}"
+    ))?;
+    Ok(page.finish()?)
+}

@@ -1,0 +1,105 @@
+//! Moves a session's profiles to where the user wants them.
+
+use std::{
+    ffi::OsString,
+    fs,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use xhprof_profile::{Profile, Run, file, store};
+
+use super::Session;
+use crate::{import, input};
+
+pub enum Destination {
+    /// Each profile keeps its own name.
+    Folder(PathBuf),
+    /// The main profile gets this name, and the others one with their id in it.
+    File(PathBuf),
+}
+
+pub struct Saved {
+    pub path: PathBuf,
+    pub run: Run,
+}
+
+impl Destination {
+    /// Fails now, not after the command has run, if nothing can be saved there.
+    pub fn new(output: Option<&Path>) -> anyhow::Result<Self> {
+        let Some(path) = output else { return Ok(Self::Folder(store::output_dir(Path::new(""))?)) };
+        let failed = || format!("cannot save to {}", path.display());
+        let (folder, destination) = if path.is_dir() || path.as_os_str().as_bytes().ends_with(b"/")
+        {
+            fs::create_dir_all(path).with_context(failed)?;
+            (path, Self::Folder(path.into()))
+        } else {
+            ensure!(path.is_file() || !path.exists(), "{}: it is not a file or folder", failed());
+            let folder = path.parent().filter(|folder| *folder != Path::new(""));
+            (folder.unwrap_or(Path::new(".")), Self::File(path.into()))
+        };
+        rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)
+            .map_err(std::io::Error::from)
+            .with_context(failed)?;
+        Ok(destination)
+    }
+
+    fn path(&self, run: &Run, is_main: bool) -> PathBuf {
+        match self {
+            Self::Folder(folder) => folder.join(store::file_name(run)),
+            Self::File(path) if is_main => path.clone(),
+            Self::File(path) => {
+                let path = path.as_os_str().as_bytes();
+                let stem = path.strip_suffix(file::EXTENSION.as_bytes()).unwrap_or(path);
+                OsString::from_vec(
+                    [stem, b".", run.id.as_bytes(), file::EXTENSION.as_bytes()].concat(),
+                )
+                .into()
+            }
+        }
+    }
+}
+
+impl Session {
+    /// The main profile, and every saved one with the main one first. That is the longest.
+    pub fn collect(
+        &self,
+        destination: &Destination,
+    ) -> anyhow::Result<Option<(Profile, Vec<Saved>)>> {
+        let read = |path: &Path| {
+            let profile = fs::File::open(path)
+                .map_err(Into::into)
+                .and_then(|file| import::read_one(file, import::MAX_BYTES));
+            profile.with_context(|| path.display().to_string())
+        };
+        let rank = |profile: &Profile| (!only_restarted(profile), profile.run.duration_us);
+        let mut main: Option<(Profile, usize)> = None;
+        let mut saved = Vec::new();
+        for path in input::list(&self.folder.join(store::AUTO_FOLDER)).flatten() {
+            let profile = read(&path)?;
+            saved.push(Saved { path, run: profile.run.clone() });
+            if main.as_ref().is_none_or(|(main, _)| rank(&profile) > rank(main)) {
+                main = Some((profile, saved.len() - 1));
+            }
+        }
+        let Some((main, position)) = main else { return Ok(None) };
+        saved[..=position].rotate_right(1);
+        for (index, Saved { path, run }) in saved.iter_mut().enumerate() {
+            let target = destination.path(run, index == 0);
+            // A rename cannot cross file systems.
+            if fs::rename(&*path, &target).is_err() {
+                store::save(&read(path)?, &target)?;
+                fs::remove_file(&*path)?;
+            }
+            *path = target;
+        }
+        Ok(Some((main, saved)))
+    }
+}
+
+/// Composer and its kin start themselves anew without Xdebug, and then only wait.
+fn only_restarted(profile: &Profile) -> bool {
+    let mut functions = profile.functions.as_slice().iter();
+    functions.any(|function| function.name.ends_with(b"XdebugHandler::doRestart"))
+}

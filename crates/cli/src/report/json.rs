@@ -1,0 +1,151 @@
+//! A report as JSON, with the rows that the tables would have.
+
+use std::io;
+
+use serde::Serialize;
+use xhprof_profile::{Cost, FunctionId, Mode, Run, analysis::Query};
+
+use super::{Body, Report};
+use crate::{
+    json::{CostJson, FunctionJson},
+    terminal,
+};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    mode: Mode,
+    runs: usize,
+    skipped: usize,
+    run: &'a Run,
+    total: CostJson,
+    #[serde(flatten)]
+    body: BodyJson,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum BodyJson {
+    Top { functions: Vec<Row>, repeated_queries: Vec<QueryJson> },
+    Tree { estimated: bool, tree: Vec<TreeRow> },
+    Functions { functions: Vec<NeighboursJson> },
+    Queries { queries: Vec<QueryJson> },
+}
+
+#[derive(Serialize)]
+struct Row {
+    #[serde(flatten)]
+    function: FunctionJson,
+    #[serde(rename = "self")]
+    own: CostJson,
+    inclusive: CostJson,
+}
+
+#[derive(Serialize)]
+struct TreeRow {
+    depth: usize,
+    #[serde(flatten)]
+    row: Row,
+}
+
+#[derive(Serialize)]
+struct NeighboursJson {
+    #[serde(flatten)]
+    row: Row,
+    callers: Vec<CallJson>,
+    callees: Vec<CallJson>,
+}
+
+#[derive(Serialize)]
+struct CallJson {
+    #[serde(flatten)]
+    function: FunctionJson,
+    cost: CostJson,
+}
+
+#[derive(Serialize)]
+struct QueryJson {
+    shape: String,
+    cost: CostJson,
+    most_in_a_run: i64,
+    issuers: Vec<IssuerJson>,
+}
+
+#[derive(Serialize)]
+struct IssuerJson {
+    #[serde(flatten)]
+    call: CallJson,
+    looped_in: Option<FunctionJson>,
+}
+
+impl Report<'_> {
+    pub fn print_json(&self) -> io::Result<()> {
+        let figures = |id| self.row(id, self.figures[id].own, self.figures[id].inclusive);
+        let calls = |calls: &[(FunctionId, Cost)]| {
+            calls.iter().take(self.rows).map(|&(id, cost)| self.call(id, cost)).collect()
+        };
+        let body = match &self.body {
+            Body::Top { functions, repeated, .. } => BodyJson::Top {
+                functions: functions.iter().copied().take(self.rows).map(figures).collect(),
+                repeated_queries: self.queries(repeated),
+            },
+            Body::Tree { rows, estimated, .. } => BodyJson::Tree {
+                estimated: *estimated,
+                tree: (rows.iter())
+                    .map(|row| TreeRow {
+                        depth: row.depth,
+                        row: self.row(row.function, row.own, row.inclusive),
+                    })
+                    .collect(),
+            },
+            Body::Functions(all) => BodyJson::Functions {
+                functions: (all.iter())
+                    .map(|one| NeighboursJson {
+                        row: figures(one.function),
+                        callers: calls(&one.callers),
+                        callees: calls(&one.callees),
+                    })
+                    .collect(),
+            },
+            Body::Queries(queries) => BodyJson::Queries { queries: self.queries(queries) },
+        };
+        terminal::print_json(&Document {
+            mode: self.profile.mode,
+            runs: self.counts.runs,
+            skipped: self.counts.skipped,
+            run: &self.profile.run,
+            total: self.cost(self.figures.total),
+            body,
+        })
+    }
+
+    fn cost(&self, cost: Cost) -> CostJson {
+        CostJson(cost, self.profile.metrics)
+    }
+
+    fn function(&self, id: FunctionId) -> FunctionJson {
+        (&self.profile.functions[id]).into()
+    }
+
+    fn row(&self, id: FunctionId, own: Cost, inclusive: Cost) -> Row {
+        Row { function: self.function(id), own: self.cost(own), inclusive: self.cost(inclusive) }
+    }
+
+    fn call(&self, id: FunctionId, cost: Cost) -> CallJson {
+        CallJson { function: self.function(id), cost: self.cost(cost) }
+    }
+
+    fn queries(&self, queries: &[Query]) -> Vec<QueryJson> {
+        let describe = |query: &Query| QueryJson {
+            shape: query.shape.to_string(),
+            cost: self.cost(query.cost),
+            most_in_a_run: self.repeats.most(query),
+            issuers: (query.issuers.iter())
+                .map(|issuer| IssuerJson {
+                    call: self.call(issuer.caller, issuer.cost),
+                    looped_in: issuer.looped_in.map(|id| self.function(id)),
+                })
+                .collect(),
+        };
+        queries.iter().take(self.rows).map(describe).collect()
+    }
+}

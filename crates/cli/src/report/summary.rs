@@ -1,0 +1,84 @@
+//! The lines above every report: what ran, and what it cost in all.
+
+use std::io;
+
+use jiff::{Timestamp, tz::TimeZone};
+use xhprof_profile::{Metric, Mode};
+
+use super::Report;
+use crate::{
+    labels,
+    terminal::{BOLD, CAUTION, DIM, Page, printable},
+    units,
+};
+
+impl Report<'_> {
+    pub(super) fn print_summary(&self, page: &mut Page) -> io::Result<()> {
+        let run = &self.profile.run;
+        let subject = labels::subject(run).unwrap_or_else(|| "Profile".into());
+        let subject = printable(page.relative(&subject));
+        page.line(format_args!(
+            "{BOLD}{subject}{BOLD:#}  {DIM}{}{DIM:#}",
+            printable(self.facts().join(" · "))
+        ))?;
+        page.line(self.totals().join(" · "))?;
+        if run.cut_short {
+            page.line(format_args!("{CAUTION}Cut short{CAUTION:#} by a signal, or by the program's own xhprof_enable()."))?;
+        }
+        Ok(())
+    }
+
+    fn facts(&self) -> Vec<String> {
+        let run = &self.profile.run;
+        let mut facts = Vec::new();
+        if self.counts.runs > 1 {
+            facts.push(format!("sum of {}", units::counted(self.counts.runs, "run")));
+        }
+        if self.counts.skipped > 0 {
+            facts.push(format!("{} skipped", self.counts.skipped));
+        }
+        if self.profile.mode == Mode::Sampled {
+            facts.push(self.profile.timeline.as_ref().map_or("sampled".into(), |timeline| {
+                let interval = timeline.interval_us as f64 * 1000.0;
+                let samples = (self.figures.total.wall as f64 / interval).round() as usize;
+                format!("{} at {}", units::counted(samples, "sample"), units::duration(interval))
+            }));
+        }
+        facts.extend(run.status.map(|status| format!("status {status}")));
+        facts.extend(run.php_version.as_ref().map(|version| format!("PHP {version}")));
+        let started =
+            i64::try_from(run.started_us).ok().filter(|&time| time > 0 && self.counts.runs == 1);
+        if let Some(started) = started.and_then(|time| Timestamp::from_microsecond(time).ok()) {
+            facts.push(started.to_zoned(TimeZone::system()).strftime("%F %T").to_string());
+        }
+        facts.extend(run.labels.iter().map(|(name, value)| format!("{name}={value}")));
+        facts
+    }
+
+    fn totals(&self) -> Vec<String> {
+        let runs = self.counts.runs as f64;
+        let mut totals = Vec::new();
+        for metric in [Metric::Wall, Metric::Cpu, Metric::Peak, Metric::Calls] {
+            if !self.profile.metrics.contains(metric) {
+                continue;
+            }
+            let total = self.figures.total[metric] as f64;
+            let name = if metric == Metric::Peak {
+                "peak memory growth"
+            } else {
+                units::metric_name(metric)
+            };
+            let mut text = format!("{BOLD}{}{BOLD:#} {name}", units::amount(metric, total));
+            if runs > 1.0 {
+                text += &format!(" {DIM}({} a run){DIM:#}", units::amount(metric, total / runs));
+            }
+            totals.push(text);
+        }
+        let queries = self.figures.query_count(self.profile);
+        if queries > 0 {
+            let noun = if queries == 1 { "query" } else { "queries" };
+            totals.push(format!("{BOLD}{}{BOLD:#} {noun}", units::count(queries as f64)));
+        }
+        totals
+    }
+}

@@ -1,0 +1,252 @@
+//! A report as tables.
+
+use std::io;
+
+use xhprof_profile::{
+    Cost, FunctionId, Metric,
+    analysis::{Issuer, Query},
+};
+
+use super::{Body, Neighbours, Order, Report, tree};
+use crate::{
+    labels,
+    terminal::{
+        ACCENT, BOLD, Cell,
+        Column::{Fixed, Name, Number, Path},
+        Page, Table,
+    },
+    units,
+};
+
+const REPEATED_SHOWN: usize = 5;
+const ISSUERS_SHOWN: usize = 3;
+/// More matches than these are listed, not shown in full.
+const FUNCTIONS_DETAILED: usize = 3;
+
+impl Report<'_> {
+    pub fn print(&self, page: &mut Page) -> io::Result<()> {
+        self.print_summary(page)?;
+        let metric = units::metric_name(self.metric);
+        match &self.body {
+            Body::Top { order, functions, repeated } => {
+                page.heading(match order {
+                    Order::Own => format!("Functions by self {metric}"),
+                    Order::Inclusive => format!("Functions by inclusive {metric}"),
+                    Order::Calls => "Functions by calls".into(),
+                })?;
+                self.print_functions(page, functions, *order)?;
+                if !repeated.is_empty() {
+                    page.heading("Repeated queries")?;
+                    self.print_queries(page, repeated, REPEATED_SHOWN)?;
+                }
+                Ok(())
+            }
+            Body::Tree { rows, estimated, smallest_share } => {
+                let kind = if *estimated { "Estimated call tree" } else { "Call tree" };
+                page.heading(format_args!("{kind} by {metric}"))?;
+                self.print_tree(page, rows)?;
+                if *smallest_share > 0.0 {
+                    let share = units::percent(*smallest_share);
+                    page.note(format_args!(
+                        "Branches below {share} are left out; --min changes that."
+                    ))?;
+                }
+                if *estimated {
+                    page.note("For some calls the profile has only caller-callee pairs, so their paths are an estimate.")?;
+                }
+                Ok(())
+            }
+            Body::Functions(all) if all.len() > FUNCTIONS_DETAILED => {
+                page.heading(format_args!("{} match", units::counted(all.len(), "function")))?;
+                let functions: Vec<_> = all.iter().map(|one| one.function).collect();
+                self.print_functions(page, &functions, Order::Inclusive)?;
+                page.note(
+                    "Name one in full, or by its file and line, to see its callers and callees.",
+                )
+            }
+            Body::Functions(all) => all.iter().try_for_each(|one| self.print_neighbours(page, one)),
+            Body::Queries(queries) => {
+                page.heading("Queries")?;
+                if queries.is_empty() {
+                    return page.note("None recorded. Shapes need `xhprof run` or xhprof.collect_additional_info=1.");
+                }
+                self.print_queries(page, queries, self.rows)
+            }
+        }
+    }
+
+    fn print_functions(
+        &self,
+        page: &mut Page,
+        functions: &[FunctionId],
+        order: Order,
+    ) -> io::Result<()> {
+        if functions.is_empty() {
+            return page.note("No function passes --only and --hide.");
+        }
+        let rank = |id: FunctionId| match order {
+            Order::Own => self.figures[id].own[self.metric] as f64,
+            Order::Inclusive => self.figures[id].inclusive[self.metric] as f64,
+            Order::Calls => self.figures[id].own.calls as f64,
+        };
+        let (first, second) =
+            if order == Order::Inclusive { ("Inclusive", "Self") } else { ("Self", "Inclusive") };
+        let mut table = Table::new([
+            Number(first),
+            Number(""),
+            Fixed(""),
+            Number(second),
+            Number("Calls"),
+            Name("Function"),
+            Path("Where"),
+        ]);
+        for &id in functions.iter().take(self.rows) {
+            let (mut first, mut second) = (self.figures[id].own, self.figures[id].inclusive);
+            if order == Order::Inclusive {
+                std::mem::swap(&mut first, &mut second);
+            }
+            table.row([
+                Cell::styled(self.amount(first), BOLD),
+                self.share(first, self.figures.total),
+                page.bar(rank(id) / rank(functions[0])),
+                Cell::plain(self.amount(second)),
+                self.calls(first),
+                self.name(id),
+                page.place(&self.profile.functions[id]),
+            ]);
+        }
+        page.table(&table)?;
+        note_rest(page, functions.len(), self.rows, "-n 0")
+    }
+
+    fn print_tree(&self, page: &mut Page, rows: &[tree::Row]) -> io::Result<()> {
+        let mut table = Table::new([
+            Number("Inclusive"),
+            Number(""),
+            Number("Self"),
+            Number("Calls"),
+            Name("Function"),
+            Path("Where"),
+        ]);
+        for (row, guide) in rows.iter().zip(tree::guides(rows)) {
+            table.row([
+                Cell::styled(self.amount(row.inclusive), BOLD),
+                self.share(row.inclusive, self.figures.total),
+                Cell::plain(self.amount(row.own)),
+                self.calls(row.own),
+                self.name(row.function).after_guide(guide),
+                page.place(&self.profile.functions[row.function]),
+            ]);
+        }
+        page.table(&table)
+    }
+
+    fn print_neighbours(&self, page: &mut Page, one: &Neighbours) -> io::Result<()> {
+        page.heading(labels::name(&self.profile.functions[one.function]))?;
+        self.print_functions(page, &[one.function], Order::Inclusive)?;
+        let whole = self.figures[one.function].inclusive;
+        for (heading, calls) in [("Caller", &one.callers), ("Callee", &one.callees)] {
+            if calls.is_empty() {
+                continue;
+            }
+            page.line("")?;
+            let mut table = Table::new([
+                Number("Inclusive"),
+                Number(""),
+                Number("Calls"),
+                Name(heading),
+                Path("Where"),
+            ]);
+            for &(id, cost) in calls.iter().take(self.rows) {
+                let is_recursive = id == one.function;
+                table.row([
+                    if is_recursive {
+                        Cell::dim("recursive")
+                    } else {
+                        Cell::styled(self.amount(cost), BOLD)
+                    },
+                    if is_recursive { Cell::default() } else { self.share(cost, whole) },
+                    self.calls(cost),
+                    self.name(id),
+                    page.place(&self.profile.functions[id]),
+                ]);
+            }
+            page.table(&table)?;
+            note_rest(page, calls.len(), self.rows, "-n 0")?;
+        }
+        Ok(())
+    }
+
+    fn print_queries(&self, page: &mut Page, queries: &[Query], rows: usize) -> io::Result<()> {
+        let mut table =
+            Table::new([Number("Calls"), Number("Most in a run"), Number("Time"), Name("Query")]);
+        let time = |cost: Cost| units::duration(cost.wall as f64);
+        for query in queries.iter().take(rows) {
+            let most =
+                Some(self.repeats.most(query)).filter(|&most| most > 0 && self.counts.runs > 1);
+            table.row([
+                self.calls(query.cost),
+                Cell::plain(most.map(|most| units::count(most as f64)).unwrap_or_default()),
+                Cell::styled(time(query.cost), BOLD),
+                Cell::styled(&query.shape, ACCENT),
+            ]);
+            for issuer in query.issuers.iter().take(ISSUERS_SHOWN) {
+                let mut lines = self.describe_issuer(page, issuer);
+                if query.issuers.len() > 1 && issuer.cost.calls > 0 {
+                    lines[0].insert_str(0, &format!("{} ", units::count(issuer.cost.calls as f64)));
+                }
+                for line in lines {
+                    let blank = Cell::default;
+                    table.row([blank(), blank(), blank(), Cell::dim(line)]);
+                }
+            }
+        }
+        page.table(&table)?;
+        note_rest(page, queries.len(), rows, "--queries -n 0")
+    }
+
+    fn describe_issuer(&self, page: &Page, issuer: &Issuer) -> Vec<String> {
+        let describe = |id: FunctionId| {
+            let function = &self.profile.functions[id];
+            let place =
+                labels::place(function).map(|place| format!(" ({})", page.relative(&place)));
+            labels::name(function) + &place.unwrap_or_default()
+        };
+        let caller = describe(issuer.caller);
+        match issuer.looped_in {
+            None => vec![format!("from {caller}")],
+            Some(id) if id == issuer.caller => vec![format!("from a loop in {caller}")],
+            Some(id) => vec![format!("from {caller}"), format!("  by a loop in {}", describe(id))],
+        }
+    }
+
+    fn name(&self, id: FunctionId) -> Cell {
+        Cell::plain(labels::name(&self.profile.functions[id]))
+    }
+
+    fn amount(&self, cost: Cost) -> String {
+        units::amount(self.metric, cost[self.metric] as f64)
+    }
+
+    fn calls(&self, cost: Cost) -> Cell {
+        if cost.calls == 0 { Cell::default() } else { Cell::plain(units::count(cost.calls as f64)) }
+    }
+
+    /// Memory has no shares: what one function takes, another frees.
+    fn share(&self, part: Cost, whole: Cost) -> Cell {
+        if self.metric == Metric::Memory || whole[self.metric] <= 0 {
+            return Cell::default();
+        }
+        Cell::plain(units::percent(part[self.metric] as f64 / whole[self.metric] as f64))
+    }
+}
+
+fn note_rest(page: &mut Page, count: usize, shown: usize, option: &str) -> io::Result<()> {
+    if count <= shown {
+        return Ok(());
+    }
+    page.note(format_args!(
+        "… and {} more; `xhprof report {option}` shows all.",
+        units::count((count - shown) as f64)
+    ))
+}

@@ -1,0 +1,106 @@
+use std::{
+    fmt::Display,
+    io::{self, BufWriter, Write},
+    path::Path,
+};
+
+use console::Term;
+use serde::Serialize;
+use xhprof_profile::Function;
+
+use super::{ACCENT, BOLD, Cell, DIM, Table, is_unprintable, printable};
+use crate::labels;
+
+/// Where a report goes. Colour and the cutting of long lines happen only on a terminal.
+pub struct Page {
+    out: BufWriter<Box<dyn Write>>,
+    width: Option<usize>,
+    /// The working directory with its final slash, which paths need not repeat.
+    here: Option<String>,
+}
+
+impl Page {
+    pub fn stdout() -> Self {
+        Self::new(Box::new(anstream::stdout()), &Term::stdout())
+    }
+
+    pub fn stderr() -> Self {
+        Self::new(Box::new(anstream::stderr()), &Term::stderr())
+    }
+
+    fn new(out: Box<dyn Write>, terminal: &Term) -> Self {
+        let here = std::env::current_dir().ok().filter(|here| here != Path::new("/"));
+        Self {
+            out: BufWriter::new(out),
+            width: terminal.size_checked().map(|(_, columns)| columns.into()),
+            here: here.map(|here| format!("{}/", here.display())),
+        }
+    }
+
+    /// `text` may hold styles, so users' text in it must be [`printable`] already.
+    pub fn line(&mut self, text: impl Display) -> io::Result<()> {
+        writeln!(self.out, "{text}")
+    }
+
+    pub fn heading(&mut self, text: impl Display) -> io::Result<()> {
+        writeln!(self.out, "\n{BOLD}{}{BOLD:#}", printable(text))
+    }
+
+    pub fn note(&mut self, text: impl Display) -> io::Result<()> {
+        writeln!(self.out, "  {DIM}{}{DIM:#}", printable(text))
+    }
+
+    pub fn table(&mut self, table: &Table) -> io::Result<()> {
+        table.write(&mut self.out, self.width)
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+
+    pub fn relative<'a>(&self, path: &'a str) -> &'a str {
+        self.here.as_ref().and_then(|here| path.strip_prefix(here)).unwrap_or(path)
+    }
+
+    pub fn place(&self, function: &Function) -> Cell {
+        Cell::dim(self.relative(&labels::place(function).unwrap_or_default()))
+    }
+
+    /// A bar for a share between 0 and 1. A narrow terminal needs the room for names.
+    pub fn bar(&self, share: f64) -> Cell {
+        const CELLS: f64 = 8.0;
+        const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+        if self.width.is_some_and(|width| width < 110) {
+            return Cell::default();
+        }
+        let eighths = (share.clamp(0.0, 1.0) * CELLS * 8.0).round() as usize;
+        Cell::styled("█".repeat(eighths / 8) + EIGHTHS[eighths % 8], ACCENT)
+    }
+}
+
+/// One line of JSON on stdout.
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, PrintableJson))?;
+    out.write_all(b"\n")?;
+    out.flush()
+}
+
+/// JSON itself escapes only the first 32 control characters.
+struct PrintableJson;
+
+impl serde_json::ser::Formatter for PrintableJson {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
+        while let Some((at, character)) =
+            text.char_indices().find(|&(_, character)| is_unprintable(character))
+        {
+            write!(out, "{}\\u{:04x}", &text[..at], u32::from(character))?;
+            text = &text[at + character.len_utf8()..];
+        }
+        out.write_all(text.as_bytes())
+    }
+}
