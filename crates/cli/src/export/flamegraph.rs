@@ -56,7 +56,9 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
     options.text_truncate_direction = TextTruncateDirection::Left;
     options.frame_height = 18;
     options.min_width = 0.0;
-    flamegraph::from_lines(&mut options, lines.to_str_lossy().lines(), out)
+    let mut svg = Vec::new();
+    flamegraph::from_lines(&mut options, lines.to_str_lossy().lines(), &mut svg)?;
+    out.write_all(&svg.replace(folded::SEMICOLON, ";"))
 }
 
 fn frame_name(function: &Function) -> String {

@@ -7,6 +7,8 @@ use xhprof_profile::{Function, Metric, Node, Step, walk};
 use super::Stacks;
 use crate::{labels, terminal::printable};
 
+pub(super) const SEMICOLON: &str = "；";
+
 pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io::Result<()> {
     let functions = stacks.profile.functions.as_slice();
     let frames: Vec<String> = functions.iter().map(frame_name).collect();
@@ -16,7 +18,7 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
 /// The format has no escapes, so look-alikes stand in for what its readers would misread: a
 /// semicolon, and a space before a final number, which passes for a second count.
 pub(super) fn frame_name(function: &Function) -> String {
-    let mut name = printable(labels::distinct_name(function)).replace(';', "；");
+    let mut name = printable(labels::distinct_name(function)).replace(';', SEMICOLON);
     let head =
         name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
     if head.ends_with(' ') {

@@ -17,10 +17,9 @@ impl Report<'_> {
         let run = &self.profile.run;
         let subject = labels::subject(run).unwrap_or_else(|| "Profile".into());
         let subject = printable(page.relative(&subject));
-        page.line(format_args!(
-            "{BOLD}{subject}{BOLD:#}  {DIM}{}{DIM:#}",
-            printable(self.facts().join(" · "))
-        ))?;
+        let facts = self.facts().join(" · ");
+        let gap = if facts.is_empty() { "" } else { "  " };
+        page.line(format_args!("{BOLD}{subject}{BOLD:#}{gap}{DIM}{}{DIM:#}", printable(facts)))?;
         page.line(self.totals().join(" · "))?;
         if run.cut_short {
             page.line(format_args!("{CAUTION}Cut short{CAUTION:#} by a signal, or by the program's own xhprof_enable()."))?;

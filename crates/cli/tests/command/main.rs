@@ -1,0 +1,10 @@
+//! The command as users call it. One test binary, so that it is linked once.
+
+mod check;
+mod diff;
+mod export;
+mod import;
+mod limits;
+mod report;
+mod run;
+mod support;

@@ -1,0 +1,150 @@
+use serde_json::json;
+
+use crate::support::{Sandbox, named, profile, sampled, shop};
+
+#[test]
+fn the_report_has_one_row_per_function_and_points_out_the_repeated_query() {
+    let ran = Sandbox::with_shop().xhprof("report shop.json").exits(0);
+    assert_eq!(ran.stdout, include_str!("report.txt"));
+}
+
+#[test]
+fn the_tree_shows_real_paths() {
+    let ran = Sandbox::with_shop().xhprof("report shop.json --tree").exits(0);
+    assert_eq!(ran.stdout, include_str!("tree.txt"));
+}
+
+#[test]
+fn recursion_counts_once_among_callers() {
+    let report = Sandbox::with_shop().xhprof("report shop.json --function MENU() --json").json();
+    let menu = named(&report["functions"], "menu");
+    assert_eq!(menu["inclusive"], json!({"calls": 13, "wall_ns": 21_000_000}));
+    assert_eq!(
+        named(&menu["callers"], "main()")["cost"],
+        json!({"calls": 1, "wall_ns": 21_000_000})
+    );
+    assert_eq!(named(&menu["callers"], "menu")["cost"], json!({"calls": 12, "wall_ns": 0}));
+}
+
+#[test]
+fn functions_are_found_by_place_filtered_and_sorted() {
+    let sandbox = Sandbox::with_shop();
+    let lines = |arguments: &str| -> Vec<_> {
+        let report = sandbox.xhprof(&format!("report shop.json --json {arguments}")).json();
+        report["functions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["line"].as_u64().unwrap_or(0))
+            .collect()
+    };
+    assert_eq!(lines("-f routes.php:21"), [21]);
+    assert_eq!(lines("--only src/ --hide menu"), [12, 30]);
+    assert_eq!(lines("--sort inclusive -n 2"), [0, 12]);
+    sandbox.xhprof("report shop.json -f Cart::totl").refuses(r"did you mean App\Cart::total?");
+    sandbox.xhprof("report shop.json -m cpu").refuses("no CPU time; record with");
+}
+
+#[test]
+fn folders_merge_and_bad_files_in_them_are_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.save("runs/a.json", &shop());
+    sandbox.save("runs/deeper/b.json", &shop());
+    sandbox.write("runs/notes.txt", "hello");
+    sandbox.write("runs/.ledger", "hidden");
+    let ran = sandbox.xhprof("report runs --json").shows("skipped runs/notes.txt: not a profile");
+    let report = ran.json();
+    assert_eq!((&report["runs"], &report["skipped"]), (&json!(2), &json!(1)));
+    assert_eq!(report["total"]["wall_ns"], 200_000_000);
+    assert_eq!(report["repeated_queries"][0]["most_in_a_run"], 200);
+}
+
+#[test]
+fn a_query_that_each_run_sends_once_is_not_repeated() {
+    let sandbox = Sandbox::new();
+    for run in 0..9 {
+        sandbox
+            .save(&format!("runs/{run}"), &profile(&[("", 1, 1), ("PDO::query#SELECT ?", 1, 5)]));
+    }
+    assert_eq!(sandbox.xhprof("report runs --json").json()["repeated_queries"], json!([]));
+    sandbox.xhprof("report runs --queries").exits(0).shows("9 1 45.0 µs SELECT ?");
+}
+
+#[test]
+fn a_function_that_moved_stays_one_row() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a", &profile(&[("f@/releases/1/f.php:3", 1, 5)]));
+    sandbox.save("b", &profile(&[("f@/releases/2/f.php:9", 1, 5)]));
+    let report = sandbox.xhprof("report a b --json").json();
+    assert_eq!(named(&report["functions"], "f")["self"]["calls"], 2);
+}
+
+#[test]
+fn modes_do_not_merge_but_one_can_be_chosen() {
+    let sandbox = Sandbox::with_shop();
+    sandbox.save("sampled.json", &sampled(shop()));
+    sandbox.xhprof("report .").refuses("do not mix");
+    assert_eq!(
+        sandbox.xhprof("report . --mode sampled --json").json()["total"],
+        json!({"wall_ns": 100_000_000})
+    );
+    sandbox.xhprof("report . --url /other").refuses("leave none of 2 runs");
+}
+
+#[test]
+fn control_characters_never_reach_a_terminal() {
+    let sandbox = Sandbox::new();
+    let evil = "a\x1b[2J\r\n\x07\x7f\u{9b}\u{202e}b";
+    let mut run = profile(&[
+        ("", 1, 1),
+        (&format!("{evil}@{evil}:1"), 1, 1),
+        (&format!("{evil}@{evil}:1;PDO::query#{evil}"), 9, 1),
+    ]);
+    run.run.url = Some(evil.into());
+    run.run.set_label(evil.into(), evil.into());
+    sandbox.save("evil", &run);
+    sandbox.save("plain", &profile(&[("", 1, 1)]));
+    sandbox.write(evil, "?");
+    for arguments in [
+        "report . --tree",
+        "report evil",
+        "report evil --json",
+        "report evil -f PDO::query",
+        "diff plain evil",
+        "export evil -f folded",
+        "export evil -f dot",
+        "export evil -f callgrind",
+        "export evil -f flamegraph",
+    ] {
+        // Colour is forced on, since a pipe would strip escape sequences by itself.
+        let ran = sandbox.shell(&format!("CLICOLOR_FORCE=1 $0 {arguments}")).exits(0).shows("[2J");
+        let all = ran.stdout + &ran.stderr;
+        assert!(
+            !all.contains("\x1b[2J") && !all.contains(['\r', '\x07', '\x7f', '\u{9b}', '\u{202e}']),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
+    let sandbox = Sandbox::new();
+    let names: Vec<String> = (0..9000).map(|number| format!("function_number_{number}")).collect();
+    sandbox.save("big", &profile(&names.iter().map(|name| (&**name, 1, 1)).collect::<Vec<_>>()));
+    for arguments in [
+        "report big -n 0",
+        "report big --json",
+        "export big -f folded",
+        "export big -f speedscope",
+        "export big -f flamegraph",
+    ] {
+        let ran = sandbox.shell(&format!("set -o pipefail; $0 {arguments} | head -c 1")).exits(0);
+        assert_eq!(ran.stderr, "", "{arguments}");
+        sandbox.shell(&format!("$0 {arguments} >/dev/full")).refuses("No space left");
+    }
+}
+
+#[test]
+fn completions_know_the_commands() {
+    Sandbox::new().xhprof("completions bash").exits(0).shows("--baseline");
+}
