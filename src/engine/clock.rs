@@ -27,14 +27,13 @@ impl WallClock {
         clock
     }
 
+    pub fn uses_counter(&self) -> bool {
+        self.uses_counter
+    }
+
     #[inline(always)]
     pub fn ticks(&self) -> u64 {
-        #[cfg(target_arch = "x86_64")]
-        if self.uses_counter {
-            // SAFETY: every x86-64 CPU has the instruction.
-            return unsafe { std::arch::x86_64::_rdtsc() };
-        }
-        monotonic_nanoseconds() as u64
+        if self.uses_counter { counter() } else { monotonic_nanoseconds() as u64 }
     }
 
     /// From 4 to 8 µs at the rates that counters run at.
@@ -69,7 +68,16 @@ impl WallClock {
     }
 }
 
-#[inline(never)]
+/// The ticks of a clock that uses the counter.
+#[inline(always)]
+pub fn counter() -> u64 {
+    // SAFETY: every x86-64 CPU has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    return unsafe { std::arch::x86_64::_rdtsc() };
+    #[cfg(not(target_arch = "x86_64"))]
+    return monotonic_nanoseconds() as u64;
+}
+
 pub fn monotonic_nanoseconds() -> i64 {
     read(libc::CLOCK_MONOTONIC)
 }

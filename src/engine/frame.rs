@@ -4,7 +4,7 @@ use std::{marker::PhantomData, ptr::NonNull};
 
 use xhprof_profile::{
     Function,
-    recorder::{CallSite, FrameId},
+    recorder::{CallSite, FrameId, Key, cold_path},
 };
 
 use super::sys::{
@@ -12,11 +12,12 @@ use super::sys::{
 };
 
 /// A function with one of these flags lives in memory that is soon freed and used again.
-pub(super) const TRANSIENT: u32 =
+const TRANSIENT: u32 =
     sys::ZEND_ACC_CLOSURE | sys::ZEND_ACC_CALL_VIA_TRAMPOLINE | sys::ZEND_ACC_NEVER_CACHE;
 
 /// A live frame that runs a function or a file's code.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Frame<'a> {
     raw: NonNull<zend_execute_data>,
     live: PhantomData<&'a zend_execute_data>,
@@ -105,16 +106,36 @@ impl<'a> Frame<'a> {
         })
     }
 
-    /// The function's address, where no other function will have it during this request.
+    /// The function stays where it is until the request ends.
     #[inline(always)]
-    pub fn stable_address(self) -> Option<usize> {
-        (self.flags() & TRANSIENT == 0).then_some(self.function().addr())
+    pub(super) fn is_stable(self) -> bool {
+        self.flags() & TRANSIENT == 0
     }
 
-    /// The quick test that most frames pass: a named function or method, and no generator.
+    /// Stands for the function if it has an [`identity`](Self::identity), and else for nothing that
+    /// has one. `None` while a generator is being made, which is not a call.
     #[inline(always)]
-    pub(super) fn is_plain_call(self) -> bool {
-        self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0 && !self.name().is_null()
+    pub fn key(self) -> Option<Key> {
+        if self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0 {
+            return Some(Key(self.function().addr() as u64));
+        }
+        cold_path();
+        // Two different functions agree on this sum once in 2^61 pairs.
+        let [name, scope, file, line] = self.addresses();
+        let sum = (name as u64)
+            .wrapping_add((scope as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+            .wrapping_add((file as u64).wrapping_mul(0xc2b2_ae3d_27d4_eb4f))
+            .wrapping_add((line as u64).wrapping_mul(0xd6e8_feb8_6659_fd93));
+        let is_forwarder = self.flags() & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0;
+        (!is_forwarder && !self.creates_generator()).then_some(Key(sum))
+    }
+
+    #[inline(always)]
+    fn addresses(self) -> [usize; 4] {
+        let (file, line) =
+            self.op_array().map_or((0, 0), |code| (code.filename.addr(), code.line_start));
+        // SAFETY: as in `flags`.
+        [self.name().addr(), unsafe { (*self.function()).common.scope }.addr(), file, line as usize]
     }
 
     /// False for a file's own code, and for the stand-ins that forward to `__call` or `__invoke`.
@@ -143,17 +164,13 @@ impl<'a> Frame<'a> {
     /// instead would show in the program's memory use.
     #[inline]
     pub fn identity(self) -> Option<Identity> {
-        let name = self.name();
-        let (file, line) =
-            self.op_array().map_or((name, 0), |code| (code.filename, code.line_start));
-        // SAFETY: `is_call` frames have a name, and op arrays have a file.
-        let (scope, lasting) = unsafe {
-            let interned =
-                |string: *mut zend_string| (*string).gc.u.type_info & sys::GC_IMMUTABLE != 0;
-            let lasting = self.stable_address().is_some() || interned(name) && interned(file);
-            ((*self.function()).common.scope, lasting)
-        };
-        lasting.then(|| Identity([name.addr(), scope.addr(), file.addr(), line as usize]))
+        // SAFETY: a call's function has a name, and an op array has a file.
+        let is_interned =
+            |string: *mut zend_string| unsafe { (*string).gc.u.type_info } & sys::GC_IMMUTABLE != 0;
+        let is_lasting = self.is_stable()
+            || is_interned(self.name())
+                && self.op_array().is_none_or(|code| is_interned(code.filename));
+        is_lasting.then(|| Identity(self.addresses()))
     }
 
     pub fn describe(self) -> Function {

@@ -14,6 +14,14 @@ pub trait Mode {
     /// before this profile did.
     fn end(&mut self, frame: FrameId);
 
+    /// Does all that `begin` would, or nothing and returns false. Most calls take this way, so it
+    /// must not panic, and should call nothing: then a proxy has no registers to save. The frame
+    /// may be one that is no call.
+    fn try_begin(&mut self, frame: Frame<'_>) -> bool;
+
+    /// Likewise for `end`.
+    fn try_end(&mut self, frame: FrameId) -> bool;
+
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite);
 
     fn end_compile(&mut self, frame: FrameId);

@@ -3,7 +3,6 @@
 use std::{
     cell::{Cell, UnsafeCell},
     mem::MaybeUninit,
-    sync::atomic::{Ordering, compiler_fence},
 };
 
 /// Declares a value per PHP thread. Without ZTS that is a plain static, which is faster to reach
@@ -45,7 +44,7 @@ enum State {
     Borrowed,
 }
 
-/// `RefCell<Option<T>>` in one byte of state, which a signal handler may read.
+/// `RefCell<Option<T>>` in one byte of state.
 ///
 /// Never call into PHP code or PHP's allocator from [`with`](Self::with): a fatal error there
 /// would jump over the end of the borrow.
@@ -73,12 +72,12 @@ impl<T> Slot<T> {
         assert!(!self.is_borrowed(), "a slot was filled while in use");
         // SAFETY: the slot is empty, so nothing refers to its value.
         unsafe { (*self.value.get()).write(value) };
-        self.set_state(State::Filled);
+        self.state.set(State::Filled);
     }
 
     pub fn take(&self) -> Option<T> {
         self.is_filled().then(|| {
-            self.set_state(State::Empty);
+            self.state.set(State::Empty);
             // SAFETY: it was filled, and the state now says that the value is gone.
             unsafe { (*self.value.get()).assume_init_read() }
         })
@@ -91,7 +90,7 @@ impl<T> Slot<T> {
         impl<T> Drop for DiscardOnPanic<'_, T> {
             #[cold]
             fn drop(&mut self) {
-                self.0.set_state(State::Filled);
+                self.0.state.set(State::Filled);
                 drop(self.0.take());
             }
         }
@@ -99,20 +98,13 @@ impl<T> Slot<T> {
         if !self.is_filled() {
             return None;
         }
-        self.set_state(State::Borrowed);
+        self.state.set(State::Borrowed);
         let guard = DiscardOnPanic(self);
         // SAFETY: it is filled, and the state keeps every other access away until we are done.
         let result = use_it(unsafe { (*self.value.get()).assume_init_mut() });
         std::mem::forget(guard);
-        self.set_state(State::Filled);
+        self.state.set(State::Filled);
         Some(result)
-    }
-
-    #[inline(always)]
-    fn set_state(&self, state: State) {
-        compiler_fence(Ordering::SeqCst);
-        self.state.set(state);
-        compiler_fence(Ordering::SeqCst);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns frames into a profile's functions, and builds each name only once.
 
 use hashbrown::{HashMap, HashSet};
-use xhprof_profile::{Function, Text};
+use xhprof_profile::{Function, FunctionId, Functions, Text};
 
 use super::details::Source;
 use crate::engine::{Frame, Identity};
@@ -10,20 +10,27 @@ use crate::engine::{Frame, Identity};
 const MAX_DETAILS: usize = 2_000;
 
 #[derive(Clone, Copy)]
-enum Entry<Id> {
-    Plain(Id),
+enum Entry {
+    Plain(FunctionId),
     Detailed(Source),
     Ignored,
 }
 
-pub struct Catalog<Id> {
-    entries: HashMap<Identity, Entry<Id>>,
+#[derive(Clone, Copy)]
+pub struct Resolved {
+    pub function: FunctionId,
+    /// Every frame with this one's key gets the same answer.
+    pub is_fixed: bool,
+}
+
+pub struct Catalog {
+    entries: HashMap<Identity, Entry>,
     ignored: HashSet<Text>,
     /// `None` unless `xhprof.collect_additional_info` is on.
     details: Option<HashSet<Text>>,
 }
 
-impl<Id: Copy> Catalog<Id> {
+impl Catalog {
     pub fn new(ignored: HashSet<Text>, with_details: bool) -> Self {
         Self { entries: HashMap::new(), ignored, details: with_details.then(HashSet::new) }
     }
@@ -32,20 +39,18 @@ impl<Id: Copy> Catalog<Id> {
         self.ignored.contains(&function.name)
     }
 
-    /// `None` for an ignored function. `register` also gets the function's address, where that
-    /// alone decides the answer.
+    /// `None` for an ignored function.
     #[inline]
-    pub fn resolve(
-        &mut self,
-        frame: Frame<'_>,
-        register: impl FnOnce(Function, Option<usize>) -> Id,
-    ) -> Option<Id> {
+    pub fn resolve(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<Resolved> {
         let identity = frame.identity();
-        match identity.and_then(|identity| self.entries.get(&identity)) {
-            Some(&Entry::Plain(id)) => Some(id),
-            Some(Entry::Ignored) => None,
-            Some(&Entry::Detailed(source)) => Some(register(self.with_detail(frame, source), None)),
-            None => self.learn(frame, identity, register),
+        let known = identity.and_then(|identity| self.entries.get(&identity).copied());
+        match known.unwrap_or_else(|| self.learn(frame, identity, functions)) {
+            Entry::Plain(function) => Some(Resolved { function, is_fixed: identity.is_some() }),
+            Entry::Detailed(source) => Some(Resolved {
+                function: functions.intern(self.with_detail(frame, source)),
+                is_fixed: false,
+            }),
+            Entry::Ignored => None,
         }
     }
 
@@ -54,29 +59,20 @@ impl<Id: Copy> Catalog<Id> {
         &mut self,
         frame: Frame<'_>,
         identity: Option<Identity>,
-        register: impl FnOnce(Function, Option<usize>) -> Id,
-    ) -> Option<Id> {
+        functions: &mut Functions,
+    ) -> Entry {
         let function = frame.describe();
         #[cfg(feature = "fault-injection")]
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");
 
-        let source = self
-            .details
-            .as_ref()
-            .filter(|_| frame.is_builtin())
-            .and_then(|_| Source::of(&function.name));
-        let (entry, id) = match source {
-            _ if self.ignores(&function) => (Entry::Ignored, None),
-            Some(source) => {
-                (Entry::Detailed(source), Some(register(self.with_detail(frame, source), None)))
-            }
-            None => {
-                let id = register(function, frame.stable_address());
-                (Entry::Plain(id), Some(id))
-            }
+        let may_have_detail = self.details.is_some() && frame.is_builtin();
+        let entry = match may_have_detail.then(|| Source::of(&function.name)).flatten() {
+            _ if self.ignores(&function) => Entry::Ignored,
+            Some(source) => Entry::Detailed(source),
+            None => Entry::Plain(functions.intern(function)),
         };
         self.entries.extend(identity.map(|identity| (identity, entry)));
-        id
+        entry
     }
 
     #[inline(never)]

@@ -3,14 +3,14 @@
 use hashbrown::HashSet;
 use xhprof_profile::{
     Metric, Metrics, Profile, Text,
-    recorder::{CallSite, Callee, FiberId, FrameId, Key, MAX_PATHS, Recorder},
+    recorder::{CallSite, FiberId, FrameId, MAX_PATHS, Recorder, Spare},
 };
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Resolved};
 use crate::engine::{
-    Compile, Frame, Mode,
+    Compile, Frame, Mode, Slot,
     clock::{self, WallClock},
-    memory,
+    memory, per_thread,
 };
 
 /// A sum of the `XHPROF_FLAGS_*` constants.
@@ -70,40 +70,41 @@ impl WaitMeter {
     }
 }
 
+per_thread! { static SPARE: Slot<Spare> = Slot::empty() }
+
 pub struct Hierarchical {
     recorder: Recorder,
     clock: WallClock,
     flags: Flags,
     waits: WaitMeter,
-    catalog: Catalog<Callee>,
+    catalog: Catalog,
+    /// The CPU's counter is all that there is to read.
+    is_quick: bool,
 }
 
 impl Hierarchical {
     pub fn start(flags: Flags, ignored: HashSet<Text>, with_details: bool) -> Self {
-        let mut recorder = Recorder::new(flags.metrics(), MAX_PATHS);
+        let spare = SPARE.with(Slot::take).unwrap_or_default();
+        let mut recorder = Recorder::new(flags.metrics(), MAX_PATHS, spare);
         let catalog = Catalog::new(ignored, with_details);
         let clock = WallClock::start();
         let waits = WaitMeter::start(flags, &clock);
         recorder.start(clock.ticks(), memory::read());
-        Self { recorder, clock, flags, waits, catalog }
+        let is_quick = clock.uses_counter() && !flags.has(Flags::CPU | Flags::MEMORY);
+        Self { recorder, clock, flags, waits, catalog, is_quick }
     }
 
     pub fn finish(mut self) -> Profile {
         self.charge();
-        self.recorder.finish(self.clock.nanoseconds_per_tick())
+        let (profile, spare) = self.recorder.finish(self.clock.nanoseconds_per_tick());
+        SPARE.with(|slot| slot.fill(spare));
+        profile
     }
 
     /// Gives what has passed since the last event to the call that was running.
     #[inline(always)]
     fn charge(&mut self) {
         let elapsed = self.recorder.charge_time(self.clock.ticks());
-        if self.flags.has(Flags::CPU | Flags::MEMORY) {
-            self.charge_resources(elapsed);
-        }
-    }
-
-    #[inline(never)]
-    fn charge_resources(&mut self, elapsed: u64) {
         if self.flags.has(Flags::MEMORY) {
             self.recorder.charge_memory(memory::read());
         }
@@ -112,34 +113,27 @@ impl Hierarchical {
         }
     }
 
-    /// A new call path, a closure, or a function that is ignored or has a detail.
+    /// A new call path, or a function that is ignored or has a detail.
     #[inline(never)]
     fn enter_by_identity(&mut self, frame: Frame<'_>) {
-        let Self { recorder, catalog, flags, .. } = self;
-        let callee = match frame.is_builtin() && flags.has(Flags::NO_BUILTINS) {
-            true => None,
-            false => catalog.resolve(frame, |function, address| {
-                recorder.register(function, address.map(Key::from_address))
-            }),
-        };
-        self.enter(callee, frame.site());
+        let is_left_out = frame.is_builtin() && self.flags.has(Flags::NO_BUILTINS);
+        match (!is_left_out)
+            .then(|| self.catalog.resolve(frame, &mut self.recorder.functions))
+            .flatten()
+        {
+            Some(Resolved { function, is_fixed }) => {
+                self.recorder.enter(function, frame.key().filter(|_| is_fixed), frame.site());
+                self.fold_if_full();
+            }
+            None => self.recorder.enter_ignored(frame.site()),
+        }
     }
 
-    #[inline(always)]
-    fn enter(&mut self, callee: Option<Callee>, site: CallSite) {
-        match callee {
-            Some(callee) => self.recorder.enter(callee, site),
-            None => self.recorder.enter_ignored(site),
-        }
+    fn fold_if_full(&mut self) {
         if self.recorder.is_full() {
-            self.fold();
+            self.recorder.fold(self.clock.nanoseconds_per_tick());
+            self.recorder.charge_upkeep(self.clock.ticks());
         }
-    }
-
-    #[cold]
-    fn fold(&mut self) {
-        self.recorder.fold(self.clock.nanoseconds_per_tick());
-        self.recorder.charge_upkeep(self.clock.ticks());
     }
 }
 
@@ -149,8 +143,7 @@ impl Mode for Hierarchical {
         self.charge();
         let site = frame.site();
         self.recorder.align(site, frame.callers());
-        let key = frame.stable_address().map(Key::from_address);
-        if !key.is_some_and(|key| self.recorder.try_enter(key, site)) {
+        if !frame.key().is_some_and(|key| self.recorder.enter_known(key, site)) {
             self.enter_by_identity(frame);
         }
     }
@@ -161,12 +154,28 @@ impl Mode for Hierarchical {
         self.recorder.leave(frame);
     }
 
+    #[inline(always)]
+    fn try_begin(&mut self, frame: Frame<'_>) -> bool {
+        self.is_quick
+            && frame
+                .key()
+                .is_some_and(|key| self.recorder.try_enter(key, frame.site(), clock::counter))
+    }
+
+    #[inline(always)]
+    fn try_end(&mut self, frame: FrameId) -> bool {
+        self.is_quick && self.recorder.try_leave(frame, clock::counter)
+    }
+
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite) {
         self.charge();
         let function = source.function();
-        let callee =
-            (!self.catalog.ignores(&function)).then(|| self.recorder.register(function, None));
-        self.enter(callee, site);
+        if self.catalog.ignores(&function) {
+            return self.recorder.enter_ignored(site);
+        }
+        let function = self.recorder.functions.intern(function);
+        self.recorder.enter(function, None, site);
+        self.fold_if_full();
     }
 
     fn end_compile(&mut self, frame: FrameId) {

@@ -40,7 +40,7 @@ enum Blame {
 pub struct Sampled {
     ticker: Ticker,
     log: SampleLog,
-    catalog: Catalog<FunctionId>,
+    catalog: Catalog,
     started: Instant,
     started_unix_ns: u64,
     interval_ns: u64,
@@ -127,7 +127,7 @@ impl Sampled {
                 Blame::Compile(compile) => stack.push(compile),
             }
             let mut calls = frames.filter(|frame| frame.is_call());
-            let resolve = |frame| catalog.resolve(frame, |function, _| functions.intern(function));
+            let resolve = |frame| Some(catalog.resolve(frame, functions)?.function);
             stack.extend(calls.by_ref().take(MAX_FRAMES).filter_map(resolve));
             stack.extend(calls.next().map(|_| FunctionId::TRUNCATED));
         });
@@ -143,6 +143,16 @@ impl Mode for Sampled {
     #[inline(always)]
     fn end(&mut self, _: FrameId) {
         self.sample_if_due(Blame::Innermost);
+    }
+
+    #[inline(always)]
+    fn try_begin(&mut self, _: Frame<'_>) -> bool {
+        !self.ticker.is_due()
+    }
+
+    #[inline(always)]
+    fn try_end(&mut self, _: FrameId) -> bool {
+        !self.ticker.is_due()
     }
 
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite) {

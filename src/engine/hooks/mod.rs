@@ -20,7 +20,7 @@ pub use choice::{Choice, Preference, Source};
 pub(super) use hook::Hook;
 use parking_lot::RwLock;
 
-use super::{Extension, Mode, contain, stack, sys};
+use super::{Extension, Frame, Mode, contain, frame::id_of, stack, sys};
 
 /// Threads share the engine's pointers, and nothing orders one's swap with another's call.
 const MAY_SWAP: bool = !cfg!(php_zts);
@@ -86,6 +86,48 @@ pub fn stop() {
 #[inline(always)]
 fn tell<E: Extension>(event: impl FnOnce(&mut E::Mode)) {
     contain::<E, _>(|| E::with_slot(|slot| slot.with(event)));
+}
+
+/// `None` where no profile runs.
+#[inline(always)]
+fn try_begin<E: Extension>(frame: Frame<'_>) -> Option<bool> {
+    E::with_slot(
+        #[inline(always)]
+        |slot| {
+            slot.with(
+                #[inline(always)]
+                |mode| mode.try_begin(frame),
+            )
+        },
+    )
+}
+
+// These are `extern "C"` so that their callers need no landing pad, and can jump to them.
+#[cold]
+#[inline(never)]
+extern "C" fn begin_slowly<E: Extension>(frame: Frame<'_>) {
+    tell::<E>(|mode| mode.begin(frame));
+}
+
+#[inline(always)]
+fn end_call<E: Extension>(frame: *mut sys::zend_execute_data) {
+    #[cold]
+    #[inline(never)]
+    extern "C" fn slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
+        tell::<E>(|mode| mode.end(id_of(frame)));
+    }
+    let is_done = E::with_slot(
+        #[inline(always)]
+        |slot| {
+            slot.with(
+                #[inline(always)]
+                |mode| mode.try_end(id_of(frame)),
+            )
+        },
+    );
+    if is_done == Some(false) {
+        slowly::<E>(frame);
+    }
 }
 
 /// # Safety

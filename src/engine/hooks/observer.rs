@@ -3,10 +3,9 @@
 //! The engine asks once per function and request which handlers to call. Handlers cost time even
 //! when they do nothing, so a function gets them only once a profile needs them.
 
-use super::{Needs, tell};
+use super::{Needs, begin_slowly, end_call, try_begin};
 use crate::engine::{
-    Extension, Frame, Mode,
-    frame::id_of,
+    Extension, Frame,
     sys::{self, ObserverHandlers, zend_execute_data, zval},
 };
 
@@ -30,11 +29,14 @@ unsafe extern "C" fn first_call<E: Extension>(raw: *mut zend_execute_data) -> Ob
 
 unsafe extern "C" fn begin<E: Extension>(raw: *mut zend_execute_data) {
     // SAFETY: as in `first_call`.
-    tell::<E>(|mode| mode.begin(unsafe { Frame::new(raw) }));
+    let frame = unsafe { Frame::new(raw) };
+    if !try_begin::<E>(frame).unwrap_or(true) {
+        begin_slowly::<E>(frame);
+    }
 }
 
 unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, _: *mut zval) {
-    tell::<E>(|mode| mode.end(id_of(raw)));
+    end_call::<E>(raw);
 }
 
 pub(super) use waiting::{attach, end_request, rest};
@@ -57,7 +59,7 @@ mod waiting {
     /// False where the function must have its handlers now.
     pub(super) fn defer(frame: Frame<'_>) -> bool {
         // A closure could be freed while it waits.
-        frame.stable_address().is_some()
+        frame.is_stable()
             && WAITING.with(|slot| {
                 slot.with_default(|waiting| {
                     let (needed, list) = match frame.is_builtin() {

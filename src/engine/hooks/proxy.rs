@@ -10,7 +10,7 @@ use std::{
 
 use xhprof_profile::recorder::{CallSite, FrameId};
 
-use super::{Hook, tell};
+use super::{Hook, begin_slowly, end_call, tell, try_begin};
 use crate::engine::{
     Compile, Extension, Frame, Mode,
     frame::id_of,
@@ -40,7 +40,15 @@ pub(super) unsafe fn swap_user_calls<E: Extension>() {
 
 pub(super) unsafe fn swap_builtin_calls<E: Extension>() {
     // SAFETY: the caller's promise.
-    unsafe { EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, execute_internal::<E>) };
+    unsafe {
+        let is_foreign =
+            |hook| !std::ptr::fn_addr_eq(hook, sys::execute_internal as sys::ExecuteInternal);
+        let proxy = match { sys::zend_execute_internal }.is_some_and(is_foreign) {
+            true => execute_internal::<E, true>,
+            false => execute_internal::<E, false>,
+        };
+        EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, proxy);
+    }
 }
 
 pub(super) unsafe fn swap_compiles<E: Extension>() {
@@ -79,36 +87,32 @@ pub(super) fn forget_generators() {
 unsafe extern "C" fn execute_ex<E: Extension>(raw: *mut zend_execute_data) {
     // SAFETY: the engine passes a frame that it has set up to run.
     unsafe {
-        if stack::may_be_low() {
-            return execute_with_room::<E>(raw);
+        if stack::may_be_low() || try_begin::<E>(Frame::new(raw)) != Some(true) {
+            return execute_slowly::<E>(raw);
         }
-        execute::<E>(raw);
+        EXECUTE_EX.original()(raw);
     }
+    end_call::<E>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe fn execute_with_room<E: Extension>(raw: *mut zend_execute_data) {
-    // SAFETY: as in `execute_ex`.
-    unsafe { stack::run_with_room(Frame::new(raw), || execute::<E>(raw)) }
-}
-
-#[inline(always)]
-unsafe fn execute<E: Extension>(raw: *mut zend_execute_data) {
+unsafe extern "C" fn execute_slowly<E: Extension>(raw: *mut zend_execute_data) {
     // SAFETY: as in `execute_ex`.
     unsafe {
         let frame = Frame::new(raw);
-        if !frame.is_plain_call() {
+        let execute = || {
             if frame.creates_generator() {
-                return create_generator(raw);
+                create_generator(raw);
+            } else if frame.is_call() {
+                begin_slowly::<E>(frame);
+                EXECUTE_EX.original()(raw);
+                end_call::<E>(raw);
+            } else {
+                EXECUTE_EX.original()(raw);
             }
-            if !frame.is_call() {
-                return EXECUTE_EX.original()(raw);
-            }
-        }
-        tell::<E>(|mode| mode.begin(frame));
-        EXECUTE_EX.original()(raw);
-        tell::<E>(|mode| mode.end(id_of(raw)));
+        };
+        if stack::may_be_low() { stack::run_with_room(frame, execute) } else { execute() }
     }
 }
 
@@ -125,26 +129,50 @@ unsafe fn create_generator(raw: *mut zend_execute_data) {
     }
 }
 
-unsafe extern "C" fn execute_internal<E: Extension>(
+/// `IS_CHAINED` where another extension's hook lies below ours. PHP's own `execute_internal` only
+/// jumps to the handler, so we can too.
+unsafe extern "C" fn execute_internal<E: Extension, const IS_CHAINED: bool>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
-    // SAFETY: the engine passes the frame of a builtin, and every builtin has a handler.
+    // SAFETY: the engine passes the frame of a builtin.
+    unsafe {
+        match try_begin::<E>(Frame::new(raw)) {
+            Some(true) => {}
+            Some(false) => return execute_internal_slowly::<E, IS_CHAINED>(raw, result),
+            None => return call_builtin::<IS_CHAINED>(raw, result),
+        }
+        call_builtin::<IS_CHAINED>(raw, result);
+    }
+    end_call::<E>(raw);
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn execute_internal_slowly<E: Extension, const IS_CHAINED: bool>(
+    raw: *mut zend_execute_data,
+    result: *mut zval,
+) {
+    // SAFETY: as in `execute_internal`.
     unsafe {
         let frame = Frame::new(raw);
-        // PHP's own `execute_internal` only jumps to the handler.
-        let original = EXECUTE_INTERNAL
-            .original_if_any()
-            .filter(|&original| {
-                !std::ptr::fn_addr_eq(original, sys::execute_internal as sys::ExecuteInternal)
-            })
-            .unwrap_or((*frame.function()).internal_function.handler.unwrap_unchecked());
-        if !frame.is_plain_call() && !frame.is_call() {
-            return original(raw, result);
+        if !frame.is_call() {
+            return call_builtin::<IS_CHAINED>(raw, result);
         }
-        tell::<E>(|mode| mode.begin(frame));
-        original(raw, result);
-        tell::<E>(|mode| mode.end(id_of(raw)));
+        begin_slowly::<E>(frame);
+        call_builtin::<IS_CHAINED>(raw, result);
+    }
+    end_call::<E>(raw);
+}
+
+#[inline(always)]
+unsafe fn call_builtin<const IS_CHAINED: bool>(raw: *mut zend_execute_data, result: *mut zval) {
+    // SAFETY: as in `execute_internal`, and every builtin has a handler.
+    unsafe {
+        match IS_CHAINED {
+            true => EXECUTE_INTERNAL.original()(raw, result),
+            false => (*(*raw).func).internal_function.handler.unwrap_unchecked()(raw, result),
+        }
     }
 }
 

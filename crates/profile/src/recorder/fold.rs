@@ -12,6 +12,7 @@ impl Recorder {
         self.paths.len() >= self.fold_at
     }
 
+    #[cold]
     pub fn fold(&mut self, nanoseconds_per_tick: f64) {
         let nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
         let kept = self.choose_kept(&nodes);
@@ -47,7 +48,8 @@ impl Recorder {
             same
         });
 
-        let new_ids = self.paths.retain(&kept, &self.keys);
+        let new_ids = self.paths.retain(&kept);
+        self.shortcuts.clear();
         self.for_each_open_node(|node| *node = new_ids[node.index()]);
         for (parent, _) in &mut self.folded_costs {
             *parent = new_ids[parent.index()];
@@ -58,9 +60,7 @@ impl Recorder {
 
     /// Charges the time up to `ticks` to `main()`, so that no function is blamed for a fold.
     pub fn charge_upkeep(&mut self, ticks: u64) {
-        let current = std::mem::replace(&mut self.calls.current, NodeId::ROOT);
-        self.charge_time(ticks);
-        self.calls.current = current;
+        self.charge_time_to(NodeId::ROOT, ticks);
     }
 
     fn choose_kept(&mut self, nodes: &[Node]) -> Vec<bool> {

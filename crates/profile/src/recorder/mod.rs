@@ -6,17 +6,19 @@
 mod fold;
 mod open_calls;
 mod paths;
+mod shortcuts;
 
 use hashbrown::HashMap;
 
 use crate::{
-    Cost, EdgeTable, Function, FunctionId, Functions, Metric, Metrics, Mode, NodeId, Profile, Run,
+    Cost, EdgeTable, FunctionId, Functions, Metric, Metrics, Mode, NodeId, Profile, Run,
     cost::MicrosecondRounding,
 };
 use open_calls::OpenCalls;
 pub use open_calls::{CallSite, FrameId};
-pub use paths::Key;
 use paths::Paths;
+pub use shortcuts::Key;
+use shortcuts::Shortcuts;
 
 /// The tree is folded when it has this many call paths. Hash tables grow at seven eighths of a
 /// power of two, so one more path would double the largest allocation.
@@ -25,13 +27,6 @@ pub const MAX_PATHS: usize = 458_752;
 /// Any number that no other live fiber has.
 pub type FiberId = usize;
 
-/// A function as [`Recorder::register`] knows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Callee {
-    function: FunctionId,
-    key: Key,
-}
-
 /// PHP's heap, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MemoryReading {
@@ -39,15 +34,27 @@ pub struct MemoryReading {
     pub peak: i64,
 }
 
+/// Moves the branch that calls it out of the straight line.
+#[cold]
+#[inline(always)]
+pub fn cold_path() {}
+
+/// The emptied tables of a finished recorder. A server's next request is much like its last, and
+/// would spend more on growing new ones than on filling them.
+#[derive(Default)]
+pub struct Spare {
+    paths: Paths,
+    shortcuts: Shortcuts,
+}
+
 pub struct Recorder {
     last_ticks: u64,
     calls: OpenCalls,
+    shortcuts: Shortcuts,
     paths: Paths,
     last_memory: MemoryReading,
     metrics: Metrics,
-    functions: Functions,
-    /// By function: the key under which its nodes are found.
-    keys: Vec<Key>,
+    pub functions: Functions,
     suspended: HashMap<FiberId, OpenCalls>,
     max_paths: usize,
     fold_at: usize,
@@ -58,17 +65,17 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(metrics: Metrics, max_paths: usize) -> Self {
-        let functions = Functions::default();
-        let keys = (0..functions.as_slice().len() as u32).map(FunctionId).map(Key::of).collect();
+    pub fn new(metrics: Metrics, max_paths: usize, spare: Spare) -> Self {
+        let Spare { mut paths, shortcuts } = spare;
+        paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
             last_ticks: 0,
             calls: OpenCalls::under(NodeId::ROOT),
-            paths: Paths::new(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory)),
+            shortcuts,
+            paths,
             last_memory: MemoryReading::default(),
             metrics,
-            functions,
-            keys,
+            functions: Functions::default(),
             suspended: HashMap::new(),
             max_paths,
             fold_at: max_paths,
@@ -86,9 +93,14 @@ impl Recorder {
     /// Returns the ticks that it charged.
     #[inline(always)]
     pub fn charge_time(&mut self, ticks: u64) -> u64 {
+        self.charge_time_to(self.calls.current, ticks)
+    }
+
+    #[inline(always)]
+    fn charge_time_to(&mut self, node: NodeId, ticks: u64) -> u64 {
         let elapsed = ticks.wrapping_sub(self.last_ticks);
         self.last_ticks = ticks;
-        self.paths.add_ticks(self.calls.current, elapsed);
+        self.paths.tally(node, |tally| tally.ticks = tally.ticks.wrapping_add(elapsed));
         elapsed
     }
 
@@ -105,15 +117,6 @@ impl Recorder {
         self.paths.resources(self.calls.current).wait += nanoseconds;
     }
 
-    /// `key` lets [`try_enter`](Self::try_enter) find the function without its name.
-    pub fn register(&mut self, function: Function, key: Option<Key>) -> Callee {
-        let function = self.functions.intern(function);
-        if function.index() == self.keys.len() {
-            self.keys.push(key.unwrap_or(Key::of(function)));
-        }
-        Callee { function, key: self.keys[function.index()] }
-    }
-
     /// Makes sure that the current node is that of the call's real caller. `callers` gives the
     /// engine's frames from that caller outwards; it is read only if they differ from ours.
     #[inline(always)]
@@ -121,18 +124,44 @@ impl Recorder {
         self.calls.align(site, callers);
     }
 
-    /// The way of an ordinary call. False, with nothing done, where the call path is new.
+    /// The way of an ordinary call, which neither allocates nor panics. It charges the time up to
+    /// `now`, unless it returns false: then the call needs [`enter`](Self::enter).
     #[inline(always)]
-    pub fn try_enter(&mut self, key: Key, site: CallSite) -> bool {
-        let child = self.paths.find(self.calls.current, key);
-        child.map(|child| self.open(child, site)).is_some()
+    pub fn try_enter(&mut self, key: Key, site: CallSite, now: impl FnOnce() -> u64) -> bool {
+        let parent = self.calls.current;
+        let Some(child) = self.shortcuts.find(parent, key) else { return false };
+        let is_entered = self.calls.is_called_by_top(site) && self.calls.try_push(site, child);
+        if is_entered {
+            self.paths.tally(child, |tally| tally.calls += 1);
+            self.charge_time_to(parent, now());
+        }
+        is_entered
     }
 
+    /// Like [`try_enter`](Self::try_enter), for [`leave`](Self::leave).
+    #[inline(always)]
+    pub fn try_leave(&mut self, frame: FrameId, now: impl FnOnce() -> u64) -> bool {
+        let is_top = self.calls.is_top(frame);
+        if is_top {
+            self.charge_time(now());
+            self.calls.pop_top();
+        }
+        is_top
+    }
+
+    /// False, with nothing done, where the key is not known at this place in the tree.
+    #[inline(always)]
+    pub fn enter_known(&mut self, key: Key, site: CallSite) -> bool {
+        self.shortcuts.find(self.calls.current, key).map(|child| self.open(child, site)).is_some()
+    }
+
+    /// From now on `key`, if there is one, is enough to take this step again.
     #[inline]
-    pub fn enter(&mut self, callee: Callee, site: CallSite) {
-        let parent = self.calls.current;
-        let known = self.paths.find(parent, callee.key);
-        let child = known.unwrap_or_else(|| self.paths.add(parent, callee.function, callee.key));
+    pub fn enter(&mut self, function: FunctionId, key: Option<Key>, site: CallSite) {
+        let child = self.paths.child(self.calls.current, function);
+        if let Some(key) = key {
+            self.shortcuts.insert(self.calls.current, key, child);
+        }
         self.open(child, site);
     }
 
@@ -144,8 +173,8 @@ impl Recorder {
 
     #[inline(always)]
     fn open(&mut self, node: NodeId, site: CallSite) {
-        self.paths.count_call(node);
         self.calls.push(site, node);
+        self.paths.tally(node, |tally| tally.calls += 1);
     }
 
     /// A frame that was entered before the profile began is passed over.
@@ -164,9 +193,9 @@ impl Recorder {
         self.suspended.remove(&fiber);
     }
 
-    pub fn finish(self, nanoseconds_per_tick: f64) -> Profile {
+    pub fn finish(mut self, nanoseconds_per_tick: f64) -> (Profile, Spare) {
         let nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
-        Profile {
+        let profile = Profile {
             mode: Mode::Hierarchical,
             metrics: self.metrics,
             run: Run::default(),
@@ -174,6 +203,12 @@ impl Recorder {
             nodes,
             folded_edges: self.folded_edges.into_edges(),
             timeline: None,
+        };
+        if !self.paths.is_worth_keeping() {
+            return (profile, Spare::default());
         }
+        self.paths.clear();
+        self.shortcuts.clear();
+        (profile, Spare { paths: self.paths, shortcuts: self.shortcuts })
     }
 }

@@ -1,8 +1,11 @@
+use super::cold_path;
 use crate::NodeId;
 
 /// The address of one of the engine's frames. It is compared and never followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FrameId(pub usize);
+
+const NO_FRAME: FrameId = FrameId(usize::MAX);
 
 #[derive(Clone, Copy, Debug)]
 pub struct CallSite {
@@ -10,75 +13,101 @@ pub struct CallSite {
     pub caller: FrameId,
 }
 
+/// What to go back to when a call ends.
 #[derive(Clone, Copy, Debug)]
-struct OpenCall {
-    site: CallSite,
-    /// The node that was current before this call.
-    outer: NodeId,
+struct Outer {
+    node: NodeId,
+    top: FrameId,
+    /// Differs from `top` where frames that are not recorded lie between.
+    caller: FrameId,
 }
 
 /// The calls that one fiber has entered and not yet left.
 #[derive(Debug)]
 pub(super) struct OpenCalls {
     pub(super) current: NodeId,
-    stack: Vec<OpenCall>,
+    /// The innermost call's frame.
+    top: FrameId,
+    depth: usize,
+    /// Filled beyond `depth`, so that a push needs no code for growing.
+    stack: Vec<Outer>,
 }
 
 impl OpenCalls {
     pub(super) fn under(node: NodeId) -> Self {
-        Self { current: node, stack: Vec::new() }
+        Self { current: node, top: NO_FRAME, depth: 0, stack: Vec::new() }
     }
 
     #[inline(always)]
+    pub(super) fn is_called_by_top(&self, site: CallSite) -> bool {
+        self.top == site.caller || {
+            cold_path();
+            self.depth == 0
+        }
+    }
+
+    /// False, with nothing done, where the stack is full.
+    #[inline(always)]
+    pub(super) fn try_push(&mut self, site: CallSite, node: NodeId) -> bool {
+        let Self { current, top, depth, .. } = *self;
+        let Some(free) = self.stack.get_mut(depth) else { return false };
+        *free = Outer { node: current, top, caller: site.caller };
+        (self.current, self.top, self.depth) = (node, site.frame, depth + 1);
+        true
+    }
+
+    #[inline]
     pub(super) fn push(&mut self, site: CallSite, node: NodeId) {
-        let outer = std::mem::replace(&mut self.current, node);
-        self.stack.push(OpenCall { site, outer });
+        while !self.try_push(site, node) {
+            cold_path();
+            self.stack.extend([Outer { node, top: NO_FRAME, caller: NO_FRAME }; 16]);
+        }
+    }
+
+    fn open(&self) -> &[Outer] {
+        &self.stack[..self.depth]
     }
 
     #[inline(always)]
+    pub(super) fn is_top(&self, frame: FrameId) -> bool {
+        self.top == frame
+    }
+
+    #[inline(always)]
+    pub(super) fn pop_top(&mut self) {
+        let depth = self.depth.wrapping_sub(1);
+        if let Some(&outer) = self.stack.get(depth) {
+            (self.current, self.top, self.depth) = (outer.node, outer.top, depth);
+        }
+    }
+
+    /// Also ends the calls above `frame`, whose own ends a caught fatal error has jumped over.
+    #[inline]
     pub(super) fn pop(&mut self, frame: FrameId) {
-        match self.stack.pop_if(|top| top.site.frame == frame) {
-            Some(top) => self.current = top.outer,
-            None => self.unwind_through(frame),
+        if self.is_top(frame) || self.open().iter().rev().any(|outer| outer.top == frame) {
+            while !self.is_top(frame) {
+                self.pop_top();
+            }
+            self.pop_top();
         }
-    }
-
-    /// A fatal error that the engine caught skips the ends of the calls that it jumps over.
-    #[cold]
-    fn unwind_through(&mut self, frame: FrameId) {
-        if let Some(depth) = self.stack.iter().rposition(|call| call.site.frame == frame) {
-            self.truncate(depth);
-        }
-    }
-
-    fn truncate(&mut self, depth: usize) {
-        self.current = self.stack[depth].outer;
-        self.stack.truncate(depth);
     }
 
     #[inline(always)]
-    pub(super) fn align(&mut self, site: CallSite, callers: impl Iterator<Item = FrameId>) {
-        if self.stack.last().is_some_and(|top| top.site.frame != site.caller) {
-            self.search_callers(callers);
-        }
-    }
-
-    #[cold]
-    fn search_callers(&mut self, mut callers: impl Iterator<Item = FrameId>) {
-        let Some(&top) = self.stack.last() else { return };
-        match callers.find(|&frame| frame == top.site.frame || frame == top.site.caller) {
+    pub(super) fn align(&mut self, site: CallSite, mut callers: impl Iterator<Item = FrameId>) {
+        let Some(&outer) = self.open().last().filter(|_| self.top != site.caller) else { return };
+        match callers.find(|&frame| frame == self.top || frame == outer.caller) {
             // Only frames that are not recorded lie between, such as an included file's.
-            Some(frame) if frame == top.site.frame => {}
+            Some(frame) if frame == self.top => {}
             // The top call has returned and is freeing its variables. PHP's backtraces and its
             // observers both put the destructors that this runs under the caller.
-            Some(_) => self.current = top.outer,
+            Some(_) => self.current = outer.node,
             // A fatal error ended every call, and this one is a shutdown function.
-            None => self.truncate(0),
+            None => *self = Self::under(self.stack[0].node),
         }
     }
 
     /// The nodes that this fiber is in or will return to.
     pub(super) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
-        self.stack.iter_mut().map(|call| &mut call.outer).chain([&mut self.current])
+        self.stack[..self.depth].iter_mut().map(|outer| &mut outer.node).chain([&mut self.current])
     }
 }

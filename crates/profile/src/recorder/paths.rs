@@ -2,40 +2,21 @@ use hashbrown::HashTable;
 
 use crate::{Cost, FunctionId, Metric, Metrics, Node, NodeId};
 
-/// One word that stands for one function for as long as the profile runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Key(u64);
-
-impl Key {
-    /// From the address of an aligned structure, which is even.
-    #[inline(always)]
-    pub fn from_address(address: usize) -> Self {
-        Self(address as u64)
-    }
-
-    pub(super) fn of(function: FunctionId) -> Self {
-        Self(u64::from(function.0) << 1 | 1)
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Child {
-    key: Key,
-    parent: NodeId,
-    node: NodeId,
-}
+/// A node's parent and function.
+type Link = (NodeId, FunctionId);
 
 /// One multiplication, folded so that the table's index bits and tag bits both mix well.
-#[inline(always)]
-fn hash(parent: NodeId, key: Key) -> u64 {
-    let product = u128::from(key.0 ^ u64::from(parent.0) << 40) * 0x9e37_79b9_7f4a_7c15;
+#[inline]
+fn hash((parent, function): Link) -> u64 {
+    let product =
+        u128::from(u64::from(parent.0) << 32 | u64::from(function.0)) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    ticks: u64,
-    calls: u64,
+pub(super) struct Tally {
+    pub(super) ticks: u64,
+    pub(super) calls: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,21 +27,41 @@ pub(super) struct Resources {
 }
 
 /// The growing tree. Its columns lie apart, so that an ordinary call touches few cache lines.
+#[derive(Default)]
 pub(super) struct Paths {
-    children: HashTable<Child>,
+    /// Every node but the root, found by its link.
+    children: HashTable<NodeId>,
     tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
     resources: Vec<Resources>,
-    links: Vec<(NodeId, FunctionId)>,
+    links: Vec<Link>,
 }
 
 impl Paths {
-    pub(super) fn new(with_resources: bool) -> Self {
-        Self {
-            children: HashTable::new(),
-            tallies: vec![Tally { ticks: 0, calls: 1 }],
-            resources: vec![Resources::default(); usize::from(with_resources)],
-            links: vec![(NodeId::ROOT, FunctionId::MAIN)],
+    pub(super) fn add_root(&mut self, with_resources: bool) {
+        self.links.push((NodeId::ROOT, FunctionId::MAIN));
+        self.tallies.push(Tally { ticks: 0, calls: 1 });
+        self.resources.resize(usize::from(with_resources), Resources::default());
+    }
+
+    /// Small enough for an idle process to hold, and so well used that clearing it is cheap.
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        const MAX_KEPT_PATHS: usize = 65_536;
+        self.links.capacity() <= MAX_KEPT_PATHS.min(8 * self.len())
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.children.clear();
+        self.tallies.clear();
+        self.resources.clear();
+        self.links.clear();
+    }
+
+    /// The node always exists. Asking keeps an ordinary call free of any call, even to a panic.
+    #[inline(always)]
+    pub(super) fn tally(&mut self, node: NodeId, change: impl FnOnce(&mut Tally)) {
+        if let Some(tally) = self.tallies.get_mut(node.index()) {
+            change(tally);
         }
     }
 
@@ -69,37 +70,28 @@ impl Paths {
         self.links.len()
     }
 
-    #[inline(always)]
-    pub(super) fn find(&self, parent: NodeId, key: Key) -> Option<NodeId> {
-        let is_it = |child: &Child| child.key == key && child.parent == parent;
-        self.children.find(hash(parent, key), is_it).map(|child| child.node)
-    }
-
-    pub(super) fn add(&mut self, parent: NodeId, function: FunctionId, key: Key) -> NodeId {
+    /// Adds the child if it is new.
+    #[inline]
+    pub(super) fn child(&mut self, parent: NodeId, function: FunctionId) -> NodeId {
+        let link = (parent, function);
+        if let Some(&known) =
+            self.children.find(hash(link), |node| self.links[node.index()] == link)
+        {
+            return known;
+        }
         let node = NodeId(self.len() as u32);
-        self.links.push((parent, function));
+        self.links.push(link);
         self.tallies.push(Tally::default());
         if !self.resources.is_empty() {
             self.resources.push(Resources::default());
         }
-        self.index(Child { key, parent, node });
+        self.index(node);
         node
     }
 
-    fn index(&mut self, child: Child) {
-        let rehash = |child: &Child| hash(child.parent, child.key);
-        self.children.insert_unique(rehash(&child), child, rehash);
-    }
-
-    #[inline(always)]
-    pub(super) fn count_call(&mut self, node: NodeId) {
-        self.tallies[node.index()].calls += 1;
-    }
-
-    #[inline(always)]
-    pub(super) fn add_ticks(&mut self, node: NodeId, ticks: u64) {
-        let tally = &mut self.tallies[node.index()];
-        tally.ticks = tally.ticks.wrapping_add(ticks);
+    fn index(&mut self, node: NodeId) {
+        let rehash = |node: &NodeId| hash(self.links[node.index()]);
+        self.children.insert_unique(rehash(&node), node, rehash);
     }
 
     #[inline(always)]
@@ -136,7 +128,7 @@ impl Paths {
     }
 
     /// Drops the nodes that are not `kept`, and returns the new id of each one that is.
-    pub(super) fn retain(&mut self, kept: &[bool], keys: &[Key]) -> Vec<NodeId> {
+    pub(super) fn retain(&mut self, kept: &[bool]) -> Vec<NodeId> {
         self.children.clear();
         let mut new_ids = vec![NodeId::ROOT; self.len()];
         let mut count = 1;
@@ -149,7 +141,7 @@ impl Paths {
             if let Some(&resources) = self.resources.get(old) {
                 self.resources[count] = resources;
             }
-            self.index(Child { key: keys[function.index()], parent, node });
+            self.index(node);
             count += 1;
         }
         self.links.truncate(count);
