@@ -17,3 +17,4 @@ pub mod push;
 pub mod report;
 pub mod terminal;
 pub mod units;
+pub mod viewer;

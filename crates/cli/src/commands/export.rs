@@ -11,7 +11,7 @@ use clap::ValueEnum;
 
 use super::options::{MetricName, Selection, measured_metric};
 use crate::{
-    export::{self, Format},
+    export::{self, Format, Origin},
     terminal,
 };
 
@@ -19,6 +19,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   xhprof export run.xhprof.json -o flame.svg
+  xhprof export run.xhprof.json -o run.html
   xhprof export profiles/ --format pprof -o all.pb.gz
   xhprof export run.xhprof.json --format dot | dot -Tpng > graph.png")]
 pub struct Args {
@@ -54,12 +55,15 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => {}
     }
 
-    let (profile, _) = args.selection.merged(&args.files, |_| {})?;
+    let mut origin = Origin::default();
+    let (profile, _) = args.selection.merged(&args.files, |run| origin.add(run))?;
     let metric = measured_metric(args.metric, profile.metrics)?;
     match output {
-        None => export::write(&profile, format, metric, io::stdout().lock())?,
-        Some(path) => write_whole(path, |file| export::write(&profile, format, metric, file))
-            .with_context(|| format!("cannot write {}", path.display()))?,
+        None => export::write(&profile, &origin, format, metric, io::stdout().lock())?,
+        Some(path) => {
+            write_whole(path, |file| export::write(&profile, &origin, format, metric, file))
+                .with_context(|| format!("cannot write {}", path.display()))?
+        }
     }
     if format.has_paths() && !profile.folded_edges.is_empty() {
         terminal::status(

@@ -11,6 +11,7 @@ mod options;
 mod push;
 mod report;
 mod run;
+mod serve;
 mod token;
 
 use std::process::ExitCode;
@@ -24,6 +25,7 @@ use clap::{Parser, Subcommand};
   xhprof run -o run.xhprof.json -- php script.php
   xhprof report run.xhprof.json --tree
   xhprof export run.xhprof.json -o flame.svg
+  xhprof serve profiles/
   xhprof check run.xhprof.json --rule 'queries <= 20'")]
 pub struct Cli {
     #[command(subcommand)]
@@ -37,6 +39,7 @@ enum Command {
     Diff(diff::Args),
     Check(check::Args),
     Export(export::Args),
+    Serve(serve::Args),
     Push(push::Args),
     Token(token::Args),
     Doctor(doctor::Args),
@@ -51,6 +54,7 @@ impl Cli {
             Command::Diff(args) => diff::run(args),
             Command::Check(args) => check::run(args),
             Command::Export(args) => export::run(args),
+            Command::Serve(args) => serve::run(args),
             Command::Push(args) => push::run(args),
             Command::Token(args) => token::run(args),
             Command::Doctor(args) => doctor::run(args),

@@ -3,19 +3,21 @@ use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::{
-    push::{self, Sender, Spool, Stop, pyroscope::Pyroscope},
+    push::{self, Sender, Spool, Stop, pyroscope::Pyroscope, viewer::Viewer},
     terminal,
 };
 
-/// Watch a folder and send its profiles to Grafana Pyroscope
+/// Watch a folder and send its profiles to Grafana Pyroscope, or to `xhprof serve`
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The password for --user comes from XHPROF_PASSWORD or --password-file.
+The token for --viewer comes from XHPROF_VIEWER_TOKEN or --token-file.
 With --once, the exit status is 1 if a profile was not sent.
 
 Examples:
   xhprof push /var/lib/xhprof --pyroscope http://pyroscope:4040 --service shop
   xhprof push profiles --pyroscope https://profiles.example --service shop \\
-      --label env=staging --user 123456 --password-file token.txt --once")]
+      --label env=staging --user 123456 --password-file token.txt --once
+  xhprof push /var/lib/xhprof --viewer http://profiles.internal:7447 --token-file token")]
 pub struct Args {
     /// The folder to watch, with its subfolders
     folder: PathBuf,
@@ -30,6 +32,19 @@ pub struct Args {
     remove: bool,
     #[command(flatten)]
     pyroscope: PyroscopeArgs,
+    #[command(flatten)]
+    viewer: ViewerArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Viewer")]
+struct ViewerArgs {
+    /// A viewer that gets each profile whole, such as http://profiles.internal:7447
+    #[arg(long, env = "XHPROF_VIEWER_URL", value_name = "URL", hide_env_values = true)]
+    viewer: Option<String>,
+    /// A file that holds the viewer's token
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -69,15 +84,30 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn choose_sender(args: &Args) -> Result<Box<dyn Sender>> {
-    match &args.pyroscope.url {
-        Some(url) => Ok(Box::new(pyroscope(url, &args.pyroscope)?)),
-        None => bail!("name the server with --pyroscope or XHPROF_PYROSCOPE_URL"),
+    match (given(args.pyroscope.url.clone()), given(args.viewer.viewer.clone())) {
+        (Some(url), None) => Ok(Box::new(pyroscope(&url, &args.pyroscope)?)),
+        (None, Some(url)) => Ok(Box::new(viewer(&url, &args.viewer)?)),
+        (Some(_), Some(_)) => bail!("name either --pyroscope or --viewer; run one push for each"),
+        (None, None) => {
+            bail!("name the server with --pyroscope or XHPROF_PYROSCOPE_URL, or with --viewer")
+        }
     }
 }
 
+/// A settings file leaves unused variables empty.
+fn given(value: Option<String>) -> Option<String> {
+    value.filter(|value| !value.is_empty())
+}
+
+fn viewer(url: &str, args: &ViewerArgs) -> Result<Viewer> {
+    let token = match &args.token_file {
+        Some(path) => Some(crate::viewer::read_token(path)?),
+        None => given(std::env::var("XHPROF_VIEWER_TOKEN").ok()),
+    };
+    Viewer::new(url, &token.context("--viewer needs XHPROF_VIEWER_TOKEN or --token-file")?)
+}
+
 fn pyroscope(url: &str, args: &PyroscopeArgs) -> Result<Pyroscope> {
-    // A settings file leaves unused variables empty.
-    let given = |value: Option<String>| value.filter(|value| !value.is_empty());
     let mut pyroscope = Pyroscope::new(url, &args.service, &args.label)?;
     if let Some(tenant) = given(args.tenant.clone()) {
         pyroscope.set_tenant(&tenant)?;

@@ -19,7 +19,7 @@ use crate::{
     php::Php,
     report::{Order, Repeats, Report, Settings, View},
     terminal::{self, Cell, Column, DIM, Page, Table, printable},
-    units,
+    units, viewer,
 };
 
 /// A shell that Ctrl-C ended does not wait while its PHP saves.
@@ -33,6 +33,7 @@ const OTHERS_LISTED: usize = 5;
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   xhprof run -- php script.php
+  xhprof run --open -- php script.php
   xhprof run -o tests.xhprof.json -- vendor/bin/phpunit
   xhprof run --mode sampled -- composer update")]
 pub struct Args {
@@ -67,6 +68,10 @@ pub struct Args {
     /// How many functions to show; 0 is all
     #[arg(short = 'n', long, value_name = "ROWS", default_value = "15")]
     top: usize,
+
+    /// Show the profile in the browser too
+    #[arg(long)]
+    open: bool,
 
     /// Print no report
     #[arg(short, long)]
@@ -104,11 +109,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let collected = session
         .collect(&destination)
         .and_then(|collected| collected.ok_or_else(|| no_profile(&php, status)));
-    let outcome = collected.map(|(profile, saved)| {
+    let outcome = collected.and_then(|(profile, saved)| {
         if !args.quiet {
             // With stderr gone, the program's own status is still what counts.
             let _ = print(&profile, &saved, args.top);
         }
+        if args.open { viewer::show(&profile) } else { Ok(()) }
     });
     let folder = session.folder().display();
     if !has_ended {

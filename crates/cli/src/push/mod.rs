@@ -5,6 +5,7 @@ mod marks;
 pub mod pyroscope;
 mod spool;
 mod stop;
+pub mod viewer;
 
 use std::time::{Duration, Instant};
 

@@ -55,8 +55,12 @@ impl Repeats {
         }
     }
 
-    fn most(&self, query: &Query) -> i64 {
+    pub fn most(&self, query: &Query) -> i64 {
         self.0.get(&query.shape).copied().unwrap_or(0)
+    }
+
+    pub fn is_repeated(&self, query: &Query) -> bool {
+        self.most(query) >= REPEATED
     }
 }
 
@@ -100,7 +104,7 @@ impl<'a> Report<'a> {
                     (only.is_empty() || only.iter().any(occurs)) && !hide.iter().any(occurs)
                 });
                 let mut repeated = analysis::queries(profile);
-                repeated.retain(|query| repeats.most(query) >= REPEATED);
+                repeated.retain(|query| repeats.is_repeated(query));
                 repeated.sort_by_key(|query| Reverse(repeats.most(query)));
                 Body::Top { order, functions, repeated }
             }

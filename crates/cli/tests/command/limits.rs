@@ -65,7 +65,8 @@ fn whatever_a_reader_accepts_every_analysis_and_export_survives() {
                 analysis::queries(&profile),
             );
             for &format in Format::value_variants() {
-                let result = export::write(&profile, format, metric, std::io::sink());
+                let origin = export::Origin::default();
+                let result = export::write(&profile, &origin, format, metric, std::io::sink());
                 assert!(result.is_ok() || format == Format::Flamegraph);
             }
         });

@@ -7,4 +7,5 @@ mod import;
 mod limits;
 mod report;
 mod run;
+mod serve;
 mod support;

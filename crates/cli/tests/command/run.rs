@@ -190,3 +190,14 @@ fn without_a_profile_it_says_why() {
     shell(&sandbox, "$0 run -- php work.php").refuses("xhprof.so does not load into PHP");
     shell(&sandbox, "rm ext/*; $0 run -- php work.php").refuses("no xhprof.so in");
 }
+
+#[test]
+fn open_hands_the_browser_a_page_and_keeps_the_exit_status() {
+    let sandbox = sandbox();
+    sandbox.write("browser", "#!/bin/sh\ncp \"$1\" copy && mv copy opened.html\n");
+    let script =
+        "chmod +x browser; BROWSER=./browser $0 run --open -- sh -c 'php work.php; exit 3'";
+    shell(&sandbox, script).exits(3).shows("Opening");
+    let page = crate::serve::eventually(|| fs::read_to_string(sandbox.path("opened.html")).ok());
+    assert!(page.starts_with("<!doctype html>") && page.contains(r#""work""#));
+}

@@ -64,6 +64,14 @@ impl GroupFigures {
         let figures = sum_by_group(profile, 2, |id| usize::from(members[id.index()]))[1];
         Self { figures, inclusive_is_exact: !may_nest_unseen(profile, members) }
     }
+
+    /// All groups in one pass. `groups` has the group of each function, numbered from zero.
+    pub fn partition(profile: &Profile, groups: &[usize]) -> Vec<Self> {
+        let count = groups.iter().max().map_or(0, |last| last + 1);
+        let inclusive_is_exact = profile.folded_edges.is_empty();
+        let rows = sum_by_group(profile, count, |id| groups[id.index()]);
+        rows.into_iter().map(|figures| Self { figures, inclusive_is_exact }).collect()
+    }
 }
 
 /// Whether a folded call of a member may lie inside another member, by way of an outsider.

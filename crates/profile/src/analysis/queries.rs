@@ -46,7 +46,9 @@ impl Function {
     }
 
     fn is_own_code(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| !file.contains_str("/vendor/"))
+        // Every query of WordPress goes through this class.
+        !self.name.starts_with(b"wpdb::")
+            && self.file.as_ref().is_some_and(|file| !file.contains_str("/vendor/"))
     }
 }
 
@@ -60,7 +62,7 @@ pub struct Query {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Issuer {
-    /// The nearest caller outside `vendor/`, or else the direct one.
+    /// The nearest caller outside `vendor/` and `wpdb`, or else the direct one.
     pub caller: FunctionId,
     /// The nearest caller that ran at most half as often as the query: it holds the loop.
     pub looped_in: Option<FunctionId>,

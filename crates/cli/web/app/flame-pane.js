@@ -1,0 +1,181 @@
+// The flame graph with its trail, search result and legend, for a profile or a comparison.
+
+import { html } from "lit-html";
+import { amended, go, params } from "app/address.js";
+import "app/flame-graph.js";
+import { METRIC_NAMES, amount, counted, percent, relative, signed } from "app/format.js";
+import { chosenFunction, colourClass, matching, place, remembered, splitName } from "app/functions.js";
+import { choices, notice, searchBox } from "app/widgets.js";
+
+/** @typedef {import("app/flame-tree.js").Frame} Frame */
+/** @typedef {import("app/flame-tree.js").FlameTree} FlameTree */
+/** @typedef {{ tree: FlameTree, functions: FunctionTable, metric: Metric, estimated: boolean }} Subject */
+
+const LETTER_PIXELS = 6.6;
+const TRAIL_SHOWN = 4;
+/** Shares of the larger side from which a change gets each deeper colour. */
+const CHANGE_LEVELS = [0.05, 0.2, 0.5];
+
+const trailOf = remembered(
+  (/** @type {FlameTree} */ tree, /** @type {boolean} */ inverted, /** @type {string | undefined} */ zoom) =>
+    tree.trail(inverted, zoom ? zoom.split(".").map(Number).filter(Number.isInteger) : []),
+);
+const searchOf = remembered(
+  (/** @type {FlameTree} */ tree, /** @type {boolean[] | null} */ matches) => matches && tree.search(matches),
+);
+
+/** @param {Frame} frame */
+function changeClass({ values: [before, after] }) {
+  const level = CHANGE_LEVELS.filter(
+    (from) => Math.abs(after - before) >= from * Math.max(before, after),
+  ).length;
+  return level === 0 ? "same" : `${after > before ? "more" : "less"}-${level}`;
+}
+
+/** @param {Subject} subject */
+export function flamePane(subject) {
+  const { tree, functions, metric } = subject;
+  const { inverted, zoom, find, fn } = params();
+  const trail = trailOf(tree, Boolean(inverted), zoom);
+  const search = searchOf(tree, matching(functions, find ?? ""));
+  const [chosen, isComparison] = [chosenFunction(functions, fn), tree.runs.length > 1];
+  const isInvertedRoot = (/** @type {Frame} */ frame) => Boolean(inverted) && frame === trail[0];
+
+  const nameOf = (/** @type {Frame} */ frame) => {
+    if (frame.step < 0) return `${tree.children(frame).length} more`;
+    return isInvertedRoot(frame) ? "All self cost" : functions.name[frame.step];
+  };
+  const zoomed = (/** @type {number[]} */ steps) => {
+    const last = steps.at(-1) ?? -1;
+    return amended({ zoom: steps.join("."), fn: last < 0 ? null : last });
+  };
+  const steps = trail.slice(1).map((frame) => frame.step);
+
+  /** @type {import("app/flame-graph.js").Picture} */
+  const picture = {
+    tree,
+    root: trail[trail.length - 1],
+    label(frame, pixels) {
+      const name = nameOf(frame);
+      if ((name.length + 1) * LETTER_PIXELS < pixels) return name;
+      // A number that is cut off would read as another.
+      return frame.step < 0 ? "…" : splitName(name)[1].slice(0, 400);
+    },
+    classes(frame) {
+      const isFunction = frame.step >= 0 && !isInvertedRoot(frame);
+      const plain = isFunction ? colourClass(functions, frame.step) : "kind-marker";
+      const isMatch = frame.step < 0 ? search?.holdsMatch(frame) : isFunction && search?.matches[frame.step];
+      return [
+        isComparison ? changeClass(frame) : plain,
+        frame.step < 0 ? "bundle" : "",
+        !search ? "" : isMatch ? "match" : "dimmed",
+        isFunction && frame.step === chosen ? "chosen" : "",
+      ].join(" ");
+    },
+    describe: (frame) =>
+      html` <strong>${frame.step < 0 ? `${nameOf(frame)}: zoom in to see them` : nameOf(frame)}</strong>
+        <span class="place">${frame.step < 0 ? "" : place(functions, frame.step)}</span>
+        <span
+          >${figures(subject, frame.values)}${inverted || frame.step < 0 ? "" : selfCost(subject, frame)}</span
+        >`,
+    zoomIn: (further) => go(zoomed([...steps, ...further])),
+    zoomOut: () => go(zoomed(steps.slice(0, -1))),
+  };
+
+  const crumbs = trail
+    .map((frame, depth) => ({ frame, depth }))
+    .filter(({ depth }) => depth === 0 || depth >= trail.length - TRAIL_SHOWN);
+  return html` <div class="toolbar">
+      ${searchBox("find", "Search functions and files")}
+      ${choices("Direction", [
+        ["Top down", amended({ inverted: null, zoom: null }), !inverted],
+        ["Inverted", amended({ inverted: 1, zoom: null }), Boolean(inverted)],
+      ])}
+      <output class="result"
+        >${
+          search &&
+          (search.paths === 0
+            ? "No matches"
+            : `${counted(search.paths, "call path")}: ${figures(subject, search.values)}`)
+        }</output
+      >
+    </div>
+    ${subject.estimated ? notice("Some call paths are estimated from caller and callee pairs. The tables are exact.") : ""}
+    <nav class="trail" aria-label="Zoom">
+      ${
+        trail.length === 1
+          ? html`<span class="hint">${hint(metric, isComparison, Boolean(inverted))}</span>`
+          : crumbs.map(
+              ({ frame, depth }, index) =>
+                html`${depth > index && index === 1 ? html`<span>…</span>` : ""}<a
+                    href=${zoomed(steps.slice(0, depth))}
+                    title=${nameOf(frame)}
+                    >${depth === 0 ? "Reset zoom" : splitName(nameOf(frame))[1]}</a
+                  >`,
+            )
+      }
+    </nav>
+    ${
+      tree.total.width > 0
+        ? html`<flame-graph
+            tabindex="0"
+            role="application"
+            .picture=${picture}
+            aria-label="Flame graph. Arrow keys move, Enter zooms in, Backspace zooms out."
+          ></flame-graph>`
+        : html`<p class="nothing">Nothing to draw for ${METRIC_NAMES[metric]}.</p>`
+    }
+    ${legend(isComparison)}`;
+}
+
+/** @param {Metric} metric @param {boolean} isComparison @param {boolean} inverted */
+function hint(metric, isComparison, inverted) {
+  const measure = {
+    wall: "wall time",
+    cpu: "CPU time",
+    calls: "calls",
+    memory: "memory gained",
+    peak: "peak memory",
+  }[metric];
+  const order = inverted ? "Callers hang below the functions that spent it." : "Click a frame to zoom.";
+  return `Width is ${measure}${isComparison ? ", before and after together" : ""}. ${order}`;
+}
+
+/** @param {Subject} subject @param {number[]} values */
+function figures({ tree, metric }, values) {
+  const [before, after] = values;
+  if (values.length === 1)
+    return `${amount(metric, before)}, ${percent(before / (tree.total.width || 1))} of all`;
+  const change = [signed(metric, after - before), relative({ before, after })].filter(Boolean).join(", ");
+  return `${amount(metric, before)} → ${amount(metric, after)} (${change})`;
+}
+
+/** @param {Subject} subject @param {Frame} frame */
+function selfCost({ tree, metric }, frame) {
+  if (frame.values.length > 1) return "";
+  const own = tree.children(frame).reduce((left, child) => left - child.width, frame.width);
+  return `; self ${amount(metric, Math.max(0, Math.round(own * 1000) / 1000))}`;
+}
+
+/** @param {boolean} isComparison */
+function legend(isComparison) {
+  /** @type {[string, string[]][]} */
+  const entries = isComparison
+    ? [
+        ["Less", ["less-3", "less-2", "less-1"]],
+        ["Within 5%", ["same"]],
+        ["More", ["more-1", "more-2", "more-3"]],
+      ]
+    : [
+        ["Code, by namespace or file", ["hue-0", "hue-1", "hue-2"]],
+        ["Builtin", ["kind-builtin"]],
+        ["Query or request", ["kind-query"]],
+        ["Compilation", ["kind-compilation"]],
+      ];
+  return html`<p class="legend">
+    ${entries.map(
+      ([text, colours]) =>
+        html`<span>${colours.map((colour) => html`<i class="swatch ${colour}"></i>`)}${text}</span>`,
+    )}
+  </p>`;
+}

@@ -1,0 +1,194 @@
+// The side panel: where to look first, or all about one function.
+
+import { html } from "lit-html";
+import { amended, params } from "app/address.js";
+import { count, percent } from "app/format.js";
+import { fileOf, functionLink, place, remembered, shortPlace, splitName } from "app/functions.js";
+import { issuers, shareOf, times } from "app/profile-tables.js";
+import { announce, figure } from "app/widgets.js";
+
+/** @typedef {import("app/profile-page.js").View} View */
+
+const HOT_SPOTS = 8;
+const REPEATED_QUERIES = 3;
+const RELATIVES = 8;
+const MOST_RELATIVES = 500;
+const INNER = html`<small title="The cost is part of an outer call of the same function">recursive</small>`;
+
+/** One function in a list, with figures at its right.
+ * @param {FunctionTable} functions @param {number} id @param {unknown} first @param {unknown} second
+ * @param {unknown} where */
+export function entry(functions, id, first, second, where = shortPlace(functions, id)) {
+  return html`<li>
+    ${functionLink(functions, id)}<b>${first}</b><span class="where">${where}</span><small>${second}</small>
+  </li>`;
+}
+
+/** A panel about one function: its name and place, then `content`.
+ * @param {FunctionTable} functions @param {number} id @param {unknown} content */
+export function detailPanel(functions, id, content) {
+  const [[prefix, name], file] = [splitName(functions.name[id]), fileOf(functions, id)];
+  const [path, line] = [file?.split("/").map(encodeURIComponent).join("/"), functions.line[id] || 1];
+  const copy = () => navigator.clipboard.writeText(place(functions, id)).then(() => announce("Copied"));
+  return html`<aside class="card panel detail" aria-label="Function">
+    <header>
+      <h2><span class="prefix">${prefix}</span>${name}</h2>
+      <a class="close" href=${amended({ fn: null, all: null })} aria-label="Close" title="Close (Esc)"></a>
+    </header>
+    ${
+      file === null
+        ? ""
+        : html`<p class="location">${place(functions, id)}</p>
+            <p class="actions">
+              ${navigator.clipboard ? html`<button class="button small" @click=${copy}>Copy</button>` : ""}
+              ${
+                file.startsWith("/")
+                  ? html`<a class="button small" href="vscode://file${path}:${line}">VS Code</a>
+                      <a class="button small" href="phpstorm://open?file=${path}&line=${line}">PhpStorm</a>`
+                  : ""
+              }
+            </p>`
+    }
+    ${content}
+  </aside>`;
+}
+
+/** @param {View} view @param {number} sum */
+function shareText(view, sum) {
+  const share = shareOf(view, sum);
+  return share === null ? "" : percent(share);
+}
+
+const hotSpots = remembered((/** @type {View} */ { profile, metric, tree }) => {
+  const own = profile.own[metric];
+  const hottest = profile.listed
+    .filter((id) => own[id] > 0)
+    .sort((a, b) => own[b] - own[a])
+    .slice(0, HOT_SPOTS);
+  // A builtin has no place, so its caller's is shown.
+  const hasPlace = (/** @type {number} */ id) => profile.functions.file[id] !== null;
+  return hottest.map((id) => ({
+    id,
+    caller: hasPlace(id) ? undefined : tree.heaviestCallers(id).find(hasPlace),
+  }));
+});
+
+/** @param {View} view */
+export function overviewPanel(view) {
+  const {
+    profile: { functions, own, queries, primary },
+    metric,
+    mean,
+  } = view;
+  const repeated = queries.filter((query) => query.repeated).sort((a, b) => b.most - a.most);
+  return html`<aside class="card panel" aria-label="Where to look">
+    <h3>Hot spots <span>by ${metric === "calls" ? "calls" : "self cost"}</span></h3>
+    <ol>
+      ${hotSpots(view).map(({ id, caller }) =>
+        entry(
+          functions,
+          id,
+          mean(own[metric][id]),
+          shareText(view, own[metric][id]),
+          caller === undefined ? undefined : html`via ${shortPlace(functions, caller)}`,
+        ),
+      )}
+    </ol>
+    ${
+      repeated.length === 0
+        ? ""
+        : html` <h3>
+              Repeated queries
+              <a href=${amended({ tab: "queries", sort: null, find: null })}>All ${count(repeated.length)}</a>
+            </h3>
+            ${repeated.slice(0, REPEATED_QUERIES).map(
+              (query) =>
+                html`<div class="finding">
+                  <p>
+                    <span
+                      >${times(query)}
+                      <small>${view.profile.source.runs > 1 ? "at most in a run" : ""}</small></span
+                    >
+                    <b>${mean(query.cost[primary], primary)}</b>
+                  </p>
+                  <a class="sql" href=${amended({ fn: query.function })}>${query.shape}</a
+                  >${issuers(view, query, 1)}
+                </div>`,
+            )}`
+    }
+  </aside>`;
+}
+
+const relativesOf = remembered(
+  (/** @type {View} */ { profile: { calls }, metric, tree }, /** @type {number} */ id) => {
+    const [callers, callees] =
+      /** @type {{ id: number, sum: number, calls?: number, isInner?: boolean }[][]} */ ([[], []]);
+    const entering = new Map(calls.recursive.map((row, index) => [row, calls.entering[metric][index]]));
+    for (let row = 0; row < calls.caller.length; row++) {
+      if (calls.callee[row] !== id && calls.caller[row] !== id) continue;
+      const call = { sum: calls.cost[metric][row], calls: calls.cost.calls?.[row] };
+      if (calls.callee[row] === id)
+        callers.push({
+          ...call,
+          id: calls.caller[row],
+          sum: entering.get(row) ?? call.sum,
+          isInner: entering.get(row) === 0,
+        });
+      if (calls.caller[row] === id) callees.push({ ...call, id: calls.callee[row] });
+    }
+    for (const list of [callers, callees]) list.sort((a, b) => b.sum - a.sum);
+    return { callers, callees, path: tree.heaviestCallers(id) };
+  },
+);
+
+/** @template Item @param {string} title @param {Item[]} items @param {(item: Item) => unknown} show */
+function section(title, items, show) {
+  if (items.length === 0) return "";
+  const shown = params().all === title ? MOST_RELATIVES : RELATIVES;
+  const more = html`<a href=${amended({ all: title })}
+    >${items.length > MOST_RELATIVES ? `First ${MOST_RELATIVES} of` : "All"} ${count(items.length)}</a
+  >`;
+  return html`<h3>${title} ${items.length > shown && shown === RELATIVES ? more : ""}</h3>
+    <ol aria-label=${title}>
+      ${items.slice(0, shown).map(show)}
+    </ol>`;
+}
+
+/** @param {View} view @param {number} id */
+export function functionPanel(view, id) {
+  const {
+    profile: { functions, own, inclusive, tree },
+    metric,
+    mean,
+  } = view;
+  const { callers, callees, path } = relativesOf(view, id);
+  const cost = (/** @type {number} */ sum) => html`${mean(sum)} <small>${shareText(view, sum)}</small>`;
+  const relative = (/** @type {typeof callers[0]} */ call) =>
+    entry(
+      functions,
+      call.id,
+      call.isInner ? INNER : mean(call.sum),
+      call.calls === undefined || metric === "calls" ? "" : `${mean(call.calls, "calls")}×`,
+    );
+  return detailPanel(
+    functions,
+    id,
+    html` <dl>
+        ${metric === "calls" ? "" : [figure("Self", cost(own[metric][id])), figure("Inclusive", cost(inclusive[metric][id]))]}
+        ${own.calls ? figure("Calls", mean(own.calls[id], "calls")) : ""}
+      </dl>
+      ${section("Callers", callers, relative)} ${section("Callees", callees, relative)}
+      ${
+        path.length < 2
+          ? ""
+          : section(
+              `Costliest path here${tree.estimated ? ", estimated" : ""}`,
+              path,
+              (caller) =>
+                html`<li class="step">
+                  ${functionLink(functions, caller)}${shortPlace(functions, caller)}
+                </li>`,
+            )
+      }`,
+  );
+}

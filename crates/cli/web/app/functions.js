@@ -1,0 +1,90 @@
+// How functions are named, placed and found.
+
+import { html } from "lit-html";
+import { amended } from "app/address.js";
+
+const HUES = 6;
+
+/** Remembers the last result, for work that would otherwise be done at each key press.
+ * @template {unknown[]} Arguments @template Result
+ * @param {(...values: Arguments) => Result} compute */
+export function remembered(compute) {
+  /** @type {{ values: Arguments, result: Result } | undefined} */
+  let last;
+  return (/** @type {Arguments} */ ...values) => {
+    if (!last?.values.every((value, index) => value === values[index])) {
+      last = { values, result: compute(...values) };
+    }
+    return last.result;
+  };
+}
+
+/** @param {FunctionTable} functions @param {number} id */
+export function fileOf(functions, id) {
+  const file = functions.file[id];
+  return file === null ? null : functions.files[file];
+}
+
+/** `path:line`, or empty. @param {FunctionTable} functions @param {number} id */
+export function place(functions, id) {
+  const [file, line] = [fileOf(functions, id), functions.line[id]];
+  return file === null ? "" : line > 0 ? `${file}:${line}` : file;
+}
+
+/** The file with one folder. @param {FunctionTable} functions @param {number} id */
+export function shortPlace(functions, id) {
+  const full = place(functions, id);
+  return html`<span class="place" title=${full}
+    ><bdi dir="ltr">${full.split("/").slice(-2).join("/")}</bdi></span
+  >`;
+}
+
+/** Parts a name into what may be dropped and what may not: a query from its sender, else a
+ * namespace from the rest. @param {string} name */
+export function splitName(name) {
+  const end = name.includes("#") ? name.indexOf("#") : name.split(/::|\{/)[0].lastIndexOf("\\");
+  return [name.slice(0, end + 1), name.slice(end + 1)];
+}
+
+/** @param {FunctionTable} functions @param {number} id */
+export function functionName(functions, id) {
+  const [prefix, rest] = splitName(functions.name[id]);
+  return html`<span class="name" title=${functions.name[id]}
+    ><span class="prefix">${prefix}</span><span>${rest}</span></span
+  >`;
+}
+
+/** A link that shows the function in the side panel.
+ * @param {FunctionTable} functions @param {number} id */
+export function functionLink(functions, id) {
+  return html`<a class="function" href=${amended({ fn: id })}
+    ><i class="swatch ${colourClass(functions, id)}"></i>${functionName(functions, id)}</a
+  >`;
+}
+
+/** Code shares a colour with its namespace, or else its file.
+ * @param {FunctionTable} functions @param {number} id */
+export function colourClass(functions, id) {
+  if (functions.kind[id] !== "code") return `kind-${functions.kind[id]}`;
+  const name = functions.name[id];
+  const family = splitName(name)[0] || (fileOf(functions, id) ?? name.split("::")[0]);
+  let hash = 0;
+  for (let at = 0; at < family.length; at++) hash = (hash * 31 + family.charCodeAt(at)) % 65_521;
+  return `hue-${hash % HUES}`;
+}
+
+/** The function that a parameter names, if it is one.
+ * @param {FunctionTable} functions @param {string | undefined} parameter */
+export function chosenFunction(functions, parameter) {
+  return parameter && Number(parameter) in functions.name ? Number(parameter) : null;
+}
+
+const searchTexts = remembered((/** @type {FunctionTable} */ functions) =>
+  functions.name.map((name, id) => `${name}\n${place(functions, id)}`.toLowerCase()),
+);
+
+/** For each function, whether its name or place has the text. Null for no text. */
+export const matching = remembered((/** @type {FunctionTable} */ functions, /** @type {string} */ text) => {
+  const wanted = text.trim().toLowerCase();
+  return wanted ? searchTexts(functions).map((known) => known.includes(wanted)) : null;
+});

@@ -1,0 +1,111 @@
+// One run, or the mean of several.
+
+import { html } from "lit-html";
+import { link, params, queryString, selection } from "app/address.js";
+import { Resource, boot } from "app/api.js";
+import { flamePane } from "app/flame-pane.js";
+import { FlameTree } from "app/flame-tree.js";
+import { METRIC_NAMES, amount, count } from "app/format.js";
+import { functionPanel, overviewPanel } from "app/function-panel.js";
+import { chosenFunction, remembered } from "app/functions.js";
+import { functionsPane, groupsPane, queriesPane } from "app/profile-tables.js";
+import { extent, pending, title } from "app/source.js";
+import { exportMenu, figure, metricChoices, statusBadge, tabs, tags, workbench } from "app/widgets.js";
+
+/**
+ * @typedef {object} View
+ * @property {ProfileDocument} profile
+ * @property {Metric} metric
+ * @property {FlameTree} tree
+ * @property {(sum: number | null, metric?: Metric) => string} mean a sum over the runs, shown per run
+ */
+
+/** @type {Resource<ProfileDocument>} */
+const resource = new Resource("profile", { isPartial: ({ source }) => source.isPartial });
+
+const viewOf = remembered((/** @type {ProfileDocument} */ profile, /** @type {Metric} */ metric) => {
+  const { runs } = profile.source;
+  const tree = new FlameTree(profile.tree, [{ own: profile.tree.own[metric], runs }]);
+  /** @type {View} */
+  const view = {
+    profile,
+    metric,
+    tree,
+    mean: (sum, of = metric) => amount(of, sum === null ? null : sum / runs),
+  };
+  return view;
+});
+
+export function profilePage() {
+  const profile = boot.profile ?? resource.want(selection());
+  if (!profile) return pending(resource);
+  const { tab = "flame", metric: wanted = boot.metric, fn } = params();
+  const view = viewOf(profile, profile.metrics.find((metric) => metric === wanted) ?? profile.primary);
+  const { functions, tree, queries } = profile;
+  const chosen = chosenFunction(functions, fn);
+  const pane = new Map([
+    ["functions", functionsPane],
+    ["packages", groupsPane],
+    ["queries", queriesPane],
+  ]).get(tab);
+  const queriesTab = html`Queries${queries.length > 0 ? html` <span class="badge">${count(queries.length)}</span>` : ""}`;
+  return html`${heading(view)}${workbench({
+    views: tabs(
+      [
+        ["flame", "Flame graph"],
+        ["functions", "Functions"],
+        ["packages", "Packages"],
+        ["queries", queriesTab],
+      ],
+      pane ? tab : "flame",
+    ),
+    metrics: metricChoices(profile.metrics, view.metric),
+    pane: pane ? pane(view) : flamePane({ ...view, functions, estimated: tree.estimated }),
+    panel: chosen === null ? overviewPanel(view) : functionPanel(view, chosen),
+  })}`;
+}
+
+/** @param {View} view */
+function heading({ profile, mean }) {
+  const { source, facts, metrics, total } = profile;
+  const details = [extent(source), facts.host, facts.phpVersion && `PHP ${facts.phpVersion}`].filter(Boolean);
+  const totals = /** @type {Metric[]} */ (Object.keys(METRIC_NAMES)).filter((metric) =>
+    metrics.includes(metric),
+  );
+  return html`<header class="heading">
+    <div class="title">
+      <h1>${title(profile)} ${statusBadge(facts)}</h1>
+      <p class="details">
+        ${details.map((detail) => html`<span>${detail}</span>`)}
+        ${source.runs > 1 ? html`<span class="tag mark">mean per run</span>` : ""}${tags(facts)}
+      </p>
+    </div>
+    <dl>
+      ${totals.map((metric) => figure(METRIC_NAMES[metric], mean(total[metric], metric)))}
+      ${facts.queries ? figure("Queries", mean(facts.queries, "calls")) : ""}
+    </dl>
+    ${boot.profile ? "" : actions(profile)}
+  </header>`;
+}
+
+/** @param {ProfileDocument} profile */
+function actions({ source, facts }) {
+  const these = queryString(selection());
+  const peers = queryString({ route: source.route, kind: "typical", mode: facts.mode, except: source.id });
+  return html`<div class="actions">
+    ${
+      source.id && source.hasPeers
+        ? html`<a
+            class="button"
+            title="How this run differs from the typical runs of ${source.route}"
+            href=${link("compare", { before: peers, after: these })}
+            >Compare with its route</a
+          >`
+        : ""
+    }
+    <a class="button" href=${link("runs", { baseline: these, route: source.hasPeers ? source.route : null })}
+      >Use as baseline</a
+    >
+    ${exportMenu("export", selection())}
+  </div>`;
+}

@@ -1,0 +1,151 @@
+// The run list.
+
+import { html } from "lit-html";
+import { adjust, amended, link, params, queryString, selection } from "app/address.js";
+import { Resource } from "app/api.js";
+import {
+  baselineBanner,
+  destination,
+  emptyFolder,
+  filterBar,
+  frozenSelection,
+  summary,
+} from "app/filters.js";
+import { amount, count, counted, moment } from "app/format.js";
+import { pending } from "app/source.js";
+import { table } from "app/table.js";
+import { exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
+
+/** @type {Resource<RunList>} */
+const list = new Resource("runs", { live: true });
+
+export function runsPage() {
+  const { sort, ascending, page, picked } = params();
+  const runs = list.want({ ...selection(), sort, ascending, page });
+  const ids = picked?.split(",") ?? [];
+  return (
+    emptyFolder() ??
+    html` ${baselineBanner()} ${filterBar()}
+    ${
+      runs
+        ? html`${summary(runs.trend)}
+            <section class="card runs">
+              ${actions(runs, ids)}
+              ${
+                runs.matched === 0
+                  ? html`<p class="nothing">
+                      No run matches.
+                      <a href=${link("runs", { baseline: params().baseline })}>Clear the filters</a>
+                    </p>`
+                  : table({
+                      columns: columns(runs, ids),
+                      rows: runs.rows,
+                      sort: "started",
+                      rowClass: (run) => (run.damage ? "damaged" : ids.includes(run.id) ? "chosen" : ""),
+                    })
+              }
+              ${pager(runs)}
+            </section>`
+        : pending(list)
+    }`
+  );
+}
+
+/** @param {RunList} runs @param {string[]} ids */
+function actions(runs, ids) {
+  if (runs.matched === 0) return "";
+  const chosen = ids.length > 0 ? { ids: ids.join(",") } : frozenSelection(runs.newest);
+  const which = ids.length > 0 ? "picked" : "all";
+  const { baseline } = params();
+  // The older run is the baseline; one from another page keeps the order of picking.
+  const age = (/** @type {string} */ id) => runs.rows.find((run) => run.id === id)?.started ?? 0;
+  const [before, after] = [...ids].sort((a, b) => age(a) - age(b)).map((id) => queryString({ ids: id }));
+  return html`<header>
+    <h1>${ids.length > 0 ? `${count(ids.length)} of ` : ""}${counted(runs.matched, "run")}</h1>
+    ${ids.length > 0 ? html`<a href=${amended({ picked: null })}>Clear</a>` : ""}
+    <div class="actions">
+      ${ids.length === 2 && !baseline ? html`<a class="button primary" href=${link("compare", { before, after })}>Compare the two</a>` : ""}
+      <a class="button ${baseline ? "primary" : ""}" href=${destination(chosen)}
+        >${baseline ? "Compare" : "Merge"} ${which}</a
+      >
+      ${baseline ? "" : html`<a class="button" href=${amended({ baseline: queryString(chosen), picked: null })}>Use as baseline</a>`}
+      ${exportMenu("export", chosen)}
+    </div>
+  </header>`;
+}
+
+/** @param {RunList} runs @param {string[]} ids @returns {Column<RunEntry>[]} */
+function columns(runs, ids) {
+  const longest = Math.max(...runs.rows.map((run) => run.duration ?? 0));
+  const hasSeveralHosts = new Set(runs.rows.map((run) => run.host).filter(Boolean)).size > 1;
+  const toggle = (/** @type {string} */ id) =>
+    adjust({ picked: (ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]).join(",") });
+  const pick = (/** @type {RunEntry} */ run) =>
+    html`<label
+      ><input
+        type="checkbox"
+        aria-label="Pick this run"
+        .checked=${ids.includes(run.id)}
+        ?disabled=${Boolean(run.damage)}
+        @change=${() => toggle(run.id)}
+    /></label>`;
+  const describe = (/** @type {RunEntry} */ run) =>
+    run.damage
+      ? html`<div class="line" title="${run.file}: ${run.damage}">
+          <span class="tag failed">damaged</span><span class="target">${run.file}</span
+          ><span class="cause">${run.damage}</span>
+        </div>`
+      : html`<div class="line">
+          <a class="target" href=${destination({ ids: run.id })} title=${run.target ?? run.file}
+            >${subject(run, run.file)}</a
+          ><span class="tags"
+            >${tags(run)}${hasSeveralHosts && run.host ? html`<span class="tag">${run.host}</span>` : ""}</span
+          >
+        </div>`;
+  return [
+    { key: "pick", title: "", style: "", cell: pick },
+    { key: "started", title: "Time", style: "quiet", order: true, cell: (run) => moment(run.started) },
+    { key: "target", title: "URL or command", style: "wide", order: true, cell: describe },
+    { key: "status", title: "Status", style: "number extra", order: true, cell: statusBadge },
+    {
+      key: "duration",
+      title: "Duration",
+      style: "number",
+      order: true,
+      cell: (run) => meter(amount("wall", run.duration), (run.duration ?? 0) / longest),
+    },
+    {
+      key: "cpu",
+      title: "CPU",
+      style: "number extra quiet",
+      order: true,
+      cell: (run) => amount("cpu", run.cpu),
+    },
+    {
+      key: "peak",
+      title: "Peak memory",
+      style: "number extra quiet",
+      order: true,
+      cell: (run) => amount("peak", run.peak),
+    },
+    {
+      key: "queries",
+      title: "Queries",
+      style: "number extra quiet",
+      order: true,
+      cell: (run) => amount("calls", run.queries),
+    },
+  ];
+}
+
+/** @param {RunList} runs */
+function pager({ matched, page, pageRows, rows }) {
+  if (matched <= pageRows) return "";
+  const first = page * pageRows;
+  const turn = (/** @type {string} */ text, /** @type {number} */ to) =>
+    html`<a class="button" href=${amended({ page: to || null })} @click=${() => scrollTo(0, 0)}>${text}</a>`;
+  return html`<p class="pager">
+    ${count(first + 1)}–${count(first + rows.length)} of ${count(matched)}
+    ${page > 0 ? turn("Previous", page - 1) : ""} ${first + pageRows < matched ? turn("Next", page + 1) : ""}
+  </p>`;
+}

@@ -1,0 +1,157 @@
+// What surrounds every page: the top bar, the theme and the keyboard.
+
+import { html } from "lit-html";
+import { amended, go, link, page, params } from "app/address.js";
+import { boot, server } from "app/api.js";
+import { filters } from "app/filters.js";
+import { count } from "app/format.js";
+import { choices, toast } from "app/widgets.js";
+
+const THEME_KEY = "xhprof-theme";
+const KEYS = [
+  ["/", "Search"],
+  ["j k", "Next and previous row"],
+  ["x", "Pick the row's run"],
+  ["1 2 3 4", "Switch view"],
+  ["f", "Go to the flame graph"],
+  ["← ↑ → ↓", "Move in it"],
+  ["Enter", "Open the row, or zoom in"],
+  ["Backspace", "Zoom out"],
+  ["Esc", "Close the function, then reset the zoom"],
+  ["t", "Switch between light and dark"],
+  ["?", "Show these keys"],
+];
+
+/** @param {string} selector */
+const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
+
+/** Browsers may deny storage, above all to a page opened from a file.
+ * @param {(storage: Storage) => unknown} use */
+function withStorage(use) {
+  try {
+    use(localStorage);
+  } catch {
+    // The theme then lasts as long as the page.
+  }
+}
+
+export function restoreTheme() {
+  withStorage((storage) => (document.documentElement.style.colorScheme = storage.getItem(THEME_KEY) ?? ""));
+}
+
+function switchTheme() {
+  const { style } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (style.colorScheme || system) === "dark" ? "light" : "dark";
+  style.colorScheme = next === system ? "" : next;
+  withStorage((storage) => storage.setItem(THEME_KEY, style.colorScheme));
+}
+
+/** @param {number} step */
+function moveRow(step) {
+  const rows = all("main .card:not(.panel) tbody tr:has(a)");
+  const current = rows.findIndex((row) => row.contains(document.activeElement));
+  rows[Math.max(0, current + step)]?.querySelector("a")?.focus();
+}
+
+function backOut() {
+  const { fn, zoom } = params();
+  if (fn || zoom) go(amended(fn ? { fn: null } : { zoom: null }));
+}
+
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
+  const target = /** @type {HTMLElement} */ (event.target);
+  if (event.altKey || event.ctrlKey || event.metaKey || all(":popover-open").length > 0) return;
+  if (target.matches("input[type=search], select")) {
+    if (event.key === "Escape") target.blur();
+    return;
+  }
+  const views = all(".tabs a").length > 0 ? all(".tabs a") : all(".pages a");
+  /** @type {Record<string, (() => void) | undefined>} */
+  const actions = {
+    "/": () => all("input[type=search]")[0]?.focus(),
+    "?": () => all("#keys")[0].showPopover(),
+    j: () => moveRow(1),
+    k: () => moveRow(-1),
+    x: () => target.closest("tr")?.querySelector("input")?.click(),
+    f: () => all("flame-graph")[0]?.focus({ preventScroll: true }),
+    t: switchTheme,
+    Escape: backOut,
+    ...Object.fromEntries(views.map((view, index) => [index + 1, () => view.click()])),
+  };
+  const action = actions[event.key];
+  if (action) event.preventDefault();
+  action?.();
+}
+
+function folderState() {
+  const { status, failure } = server;
+  if (failure) return html`<span class="state failed" role="alert">Not connected: ${failure}</span>`;
+  if (!status) return "";
+  if (status.waiting > 1) {
+    const files = Math.max(status.files, status.waiting);
+    return html`<span class="state"
+      >Indexing ${count(files - status.waiting)} of ${count(files)}
+      <progress max=${files} value=${files - status.waiting}></progress
+    ></span>`;
+  }
+  if (status.trouble)
+    return html`<span class="state failed" role="alert" title=${status.trouble}>${status.trouble}</span>`;
+  return html`<span class="state live" title="New runs show by themselves">${status.folder}</span>`;
+}
+
+/** @param {unknown} content */
+export function shell(content) {
+  const current = page() || "runs";
+  const kept = ["runs", "routes"].includes(current) ? filters() : {};
+  return html` <header class="top">
+      <a class="brand" href=${link("")}
+        ><svg viewBox="0 0 16 16" aria-hidden="true">
+          <rect x="1" y="2" width="14" height="3" rx="1" />
+          <rect x="1" y="6.5" width="9" height="3" rx="1" />
+          <rect x="1" y="11" width="5" height="3" rx="1" /></svg
+        >xhprof</a
+      >
+      ${
+        boot.profile
+          ? ""
+          : choices(
+              "Pages",
+              [
+                ["Runs", link("runs", kept), current === "runs"],
+                ["Routes", link("routes", { ...kept, route: null }), current === "routes"],
+              ],
+              "pages",
+            )
+      }
+      <span class="spacer"></span>
+      ${folderState()}
+      <button
+        class="icon keys"
+        popovertarget="keys"
+        aria-label="Keyboard shortcuts"
+        title="Keyboard shortcuts (?)"
+      >
+        ?
+      </button>
+      <button class="icon" @click=${switchTheme} aria-label="Switch theme" title="Switch theme (t)">
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <circle cx="8" cy="8" r="6" fill="none" stroke="currentColor" stroke-width="1.4" />
+          <path d="M8 2a6 6 0 0 1 0 12z" />
+        </svg>
+      </button>
+    </header>
+    <main>${content}</main>
+    <div id="keys" popover>
+      <h2>Keyboard</h2>
+      <dl>
+        ${KEYS.map(
+          ([keys, effect]) =>
+            html`<dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt>
+              <dd>${effect}</dd>`,
+        )}
+      </dl>
+    </div>
+    <p class="toast" role="status" ?hidden=${!toast.text}>${toast.text}</p>`;
+}

@@ -1,0 +1,210 @@
+// What the server sends (src/viewer), and the libraries that come as globals.
+
+type Metric = "calls" | "wall" | "cpu" | "memory" | "peak";
+/** Holds only the metrics that were measured. */
+type ByMetric<T> = Record<Metric, T>;
+type Params = Record<string, string | number | null | undefined>;
+type Markup = import("lit-html").TemplateResult;
+
+interface Boot {
+  formats: [name: string, description: string][];
+  profile: ProfileDocument | null;
+  metric: Metric | null;
+}
+
+interface Status {
+  folder: string;
+  version: number;
+  runs: number;
+  files: number;
+  waiting: number;
+  trouble: string | null;
+}
+
+interface Facts {
+  started: number;
+  method: string | null;
+  target: string | null;
+  status: number | null;
+  failed: boolean;
+  host: string | null;
+  phpVersion: string | null;
+  labels: [name: string, value: string][];
+  mode: "hierarchical" | "sampled" | null;
+  reason: "manual" | "auto" | "slow" | "triggered" | "imported";
+  cutShort: boolean;
+  duration: number | null;
+  cpu: number | null;
+  peak: number | null;
+  queries: number | null;
+}
+
+interface RunEntry extends Facts {
+  id: string;
+  file: string;
+  damage: string | null;
+}
+
+interface Spread {
+  count: number;
+  median: number | null;
+  p95: number | null;
+}
+
+interface Trend extends Spread {
+  start: number;
+  step: number;
+  spreads: Spread[];
+}
+
+interface RunList {
+  matched: number;
+  page: number;
+  pageRows: number;
+  newest: number;
+  trend: Trend;
+  rows: RunEntry[];
+}
+
+interface Route {
+  name: string;
+  others: number;
+  share: number;
+  trend: Trend;
+}
+
+interface RouteList {
+  newest: number;
+  trend: Trend;
+  routes: Route[];
+}
+
+interface Source {
+  runs: number;
+  matched: number;
+  isPartial: boolean;
+  id: string | null;
+  route: string | null;
+  hasPeers: boolean;
+  file: string | null;
+  first: number;
+  last: number;
+}
+
+interface FunctionTable {
+  name: string[];
+  kind: ("marker" | "compilation" | "query" | "builtin" | "code")[];
+  file: (number | null)[];
+  line: number[];
+  files: string[];
+}
+
+interface Tree<Costs = unknown> {
+  estimated: boolean;
+  parent: number[];
+  function: number[];
+  own: Costs;
+}
+
+interface Grouping {
+  name: string[];
+  group: number[];
+  own: ByMetric<number[]>;
+  inclusive: ByMetric<number[]> | null;
+}
+
+interface Query {
+  shape: string;
+  function: number | null;
+  most: number;
+  repeated: boolean;
+  cost: ByMetric<number>;
+  issuers: { caller: number; loopedIn: number | null; cost: ByMetric<number> }[];
+}
+
+interface ProfileDocument {
+  source: Source;
+  facts: Facts;
+  metrics: Metric[];
+  primary: Metric;
+  total: ByMetric<number>;
+  functions: FunctionTable;
+  own: ByMetric<number[]>;
+  inclusive: ByMetric<number[]>;
+  listed: number[];
+  tree: Tree<ByMetric<number[]>>;
+  calls: {
+    caller: number[];
+    callee: number[];
+    cost: ByMetric<number[]>;
+    recursive: number[];
+    entering: ByMetric<number[]>;
+  };
+  groupings: Record<"package" | "namespace" | "folder", Grouping>;
+  queries: Query[];
+}
+
+interface Change {
+  before: number;
+  after: number;
+  noise: number | null;
+  verdict: "real" | "noise" | "unknown";
+}
+
+interface FunctionChange {
+  function: number;
+  isNew: boolean;
+  isGone: boolean;
+  calls: Change;
+  own: Change;
+  inclusive: Change;
+}
+
+interface Comparison {
+  sides: { source: Source; facts: Facts }[];
+  metrics: Metric[];
+  metric: Metric;
+  total: Change;
+  calls: Change;
+  functions: FunctionTable;
+  changes: FunctionChange[];
+  tree: Tree<number[][]>;
+}
+
+interface Column<Row> {
+  key: string;
+  title: string;
+  /** Class names: `number` aligns right, `wide` takes the spare room, `extra` may be left out. */
+  style: string;
+  cell: (row: Row) => unknown;
+  /** What to sort by, or `true` where the server sorts. */
+  order?: ((row: Row) => number | string) | true;
+}
+
+declare const uPlot: typeof import("uplot");
+
+declare const d3: {
+  select(element: Element): {
+    datum(data: unknown): { call(chart: FlameChart): void };
+    selectAll<Data>(selector: string): {
+      on(
+        events: string,
+        listener: null,
+      ): {
+        each(visit: (this: SVGGElement, node: { data: Data }) => void): void;
+      };
+    };
+  };
+  timerFlush(): void;
+};
+
+interface FlameChart {
+  width(pixels: number): this;
+  cellHeight(pixels: number): this;
+  inverted(rootOnTop: boolean): this;
+  transitionDuration(milliseconds: number): this;
+  tooltip(tooltip: () => void): this;
+  setColorMapper(colour: () => null): this;
+}
+
+declare const flamegraph: { default(): FlameChart };

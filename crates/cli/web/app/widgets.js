@@ -1,0 +1,159 @@
+// Small parts that several pages use. lit-html keeps every value that they are given as text.
+
+import { html } from "lit-html";
+import { adjust, amended, params, redraw } from "app/address.js";
+import { boot, download } from "app/api.js";
+import { METRIC_NAMES } from "app/format.js";
+
+/** @typedef {[text: unknown, address: string, isCurrent: boolean]} Choice */
+
+/** @param {string} title @param {Choice[]} options @param {string} style */
+export function choices(title, options, style = "choices") {
+  return html`<nav class=${style} aria-label=${title}>
+    ${options.map(
+      ([text, address, isCurrent]) => html`<a href=${address} aria-current=${isCurrent}>${text}</a>`,
+    )}
+  </nav>`;
+}
+
+/** @param {[key: string, text: unknown][]} all @param {string} current */
+export function tabs(all, current) {
+  const fresh = { sort: null, ascending: null, rows: null, group: null };
+  return choices(
+    "View",
+    all.map(([tab, text]) => [text, amended({ tab, ...fresh }), tab === current]),
+    "tabs",
+  );
+}
+
+/** @param {Metric[]} metrics @param {Metric} current */
+export function metricChoices(metrics, current) {
+  const measured = Object.entries(METRIC_NAMES).filter(([metric]) =>
+    metrics.some((known) => known === metric),
+  );
+  return choices(
+    "Metric",
+    measured.map(([metric, name]) => [name, amended({ metric }), metric === current]),
+  );
+}
+
+/** A main pane under its tabs, and a side panel.
+ * @param {Record<"views" | "metrics" | "pane" | "panel", unknown>} parts */
+export function workbench({ views, metrics, pane, panel }) {
+  return html`<div class="workbench">
+    <section class="card">
+      <header>${views}${metrics}</header>
+      ${pane}
+    </section>
+    ${panel}
+  </div>`;
+}
+
+/** @param {string} name the parameter that it sets @param {string} placeholder */
+export function searchBox(name, placeholder) {
+  const typed = (/** @type {{ target: HTMLInputElement }} */ event) =>
+    adjust({ [name]: event.target.value, page: null });
+  return html`<label class="search">
+    <input
+      type="search"
+      spellcheck="false"
+      placeholder=${placeholder}
+      aria-label=${placeholder}
+      .value=${params()[name] ?? ""}
+      @input=${typed}
+    /><kbd>/</kbd>
+  </label>`;
+}
+
+/** @param {unknown} text */
+export function notice(text) {
+  return html`<p class="notice">${text}</p>`;
+}
+
+/** @param {string} title @param {unknown} content */
+export function message(title, content) {
+  return html`<section class="message">
+    <h1>${title}</h1>
+    ${content}
+  </section>`;
+}
+
+/** @param {string} title @param {unknown} value */
+export function figure(title, value) {
+  return html`<div class="figure">
+    <dt>${title}</dt>
+    <dd>${value}</dd>
+  </div>`;
+}
+
+/** A number over a bar. @param {string} text @param {number} share */
+export function meter(text, share) {
+  const width = Math.max(0, Math.min(1, share || 0)) * 100;
+  return html`<span class="meter"
+    ><span>${text}</span><i class=${text === "–" ? "unknown" : ""}><b .style=${`width: ${width}%`}></b></i
+  ></span>`;
+}
+
+/** @param {Facts} facts */
+export function statusBadge({ status, failed }) {
+  if (status === null) return "";
+  return html`<span class="status ${failed ? "failed" : ""}">${status}</span>`;
+}
+
+/** What sets a run apart, and its labels. @param {Facts} facts */
+export function tags({ reason, mode, cutShort, labels }) {
+  const marks = [
+    reason === "slow" && "slow only",
+    reason === "triggered" && reason,
+    mode === "sampled" && mode,
+    cutShort && "cut short",
+  ];
+  return html`${marks.map((mark) => (mark ? html`<span class="tag mark">${mark}</span>` : ""))}${labels.map(
+    ([name, value]) =>
+      html`<span class="tag" title="${name}=${value}"><span class="prefix">${name}</span> ${value}</span>`,
+  )}`;
+}
+
+/** The request or command. @param {Facts} facts @param {string} otherwise */
+export function subject({ method, target }, otherwise) {
+  return html`${method && target ? html`<span class="method">${method}</span> ` : ""}${target ?? otherwise}`;
+}
+
+/** @type {{ text: string, timer?: ReturnType<typeof setTimeout> }} */
+export const toast = { text: "" };
+
+/** @param {string} text */
+export function announce(text) {
+  clearTimeout(toast.timer);
+  toast.text = text;
+  if (text) toast.timer = setTimeout(() => announce(""), 5000);
+  redraw();
+}
+
+/** @param {string} id unique in the page @param {Params} runs */
+export function exportMenu(id, runs) {
+  if (boot.formats.length === 0) return "";
+  const menu = () => /** @type {HTMLElement} */ (document.getElementById(id));
+  const position = (/** @type {{ currentTarget: Element }} */ event) => {
+    const { bottom, right } = event.currentTarget.getBoundingClientRect();
+    menu().style.inset = `${bottom + scrollY + 4}px auto auto max(8px, ${right}px - var(--menu-width))`;
+  };
+  const save = (/** @type {string} */ format) => {
+    menu().hidePopover();
+    announce("Exporting…");
+    download({ ...runs, format, metric: params().metric }).then(
+      () => announce(""),
+      (error) => announce(`Cannot export: ${error.message}`),
+    );
+  };
+  return html`<button class="button drop" popovertarget=${id} @click=${position}>Export</button>
+    <div class="menu" id=${id} popover>
+      ${boot.formats.map(
+        ([format, description]) =>
+          html`<button @click=${() => save(format)}>
+            <b>${format}</b><span>${description.replaceAll("`", "")}</span>
+          </button>`,
+      )}
+      <p>Several runs are exported as their sum.</p>
+    </div>`;
+}

@@ -1,0 +1,135 @@
+// What bench/viewer runs. Each figure is the median of five tries, up to the frame that shows the result.
+
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PHP, ROOT, launch, output, scratchFolder, serve } from "../tests/support.js";
+
+const TRIES = 5;
+const browser = await launch();
+
+/** @param {string} file @param {number} paths @param {number} functions */
+function generate(file, paths, functions) {
+  const generator = join(ROOT, "bench/cli-profiles.php");
+  output(PHP, "-n", "-d", "memory_limit=-1", generator, file, String(paths), String(functions), "1");
+}
+
+/** @param {string} work @param {number} milliseconds @param {number | null} target */
+function row(work, milliseconds, target) {
+  const verdict = target === null ? "" : `${target} ms${milliseconds > target ? " (missed)" : ""}`;
+  console.log(
+    `| ${work.padEnd(52)} | ${`${Math.round(milliseconds)} ms`.padStart(9)} | ${verdict.padEnd(16)} |`,
+  );
+}
+
+/** @param {(attempt: number) => Promise<number>} measure */
+async function median(measure) {
+  const times = [];
+  for (let attempt = 0; attempt < TRIES; attempt++) times.push(await measure(attempt));
+  return times.sort((a, b) => a - b)[(TRIES - 1) / 2];
+}
+
+/** Starts a viewer and waits for its index. @param {string} folder @param {number} runs */
+async function indexed(folder, runs) {
+  const server = await serve(folder);
+  while ((await (await fetch(server.url.replace("/?", "/api/status?"))).json()).runs < runs) await sleep(50);
+  return server;
+}
+
+/** In the page: the time at which something that matches has been painted. @param {string} selector */
+async function painted(selector) {
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(selector));
+  await new Promise((resolve) => setTimeout(resolve));
+  return performance.now();
+}
+
+/** @param {import("playwright-core").Page} page @param {string} url @param {string} selector */
+async function load(page, url, selector) {
+  await page.goto("about:blank");
+  await page.goto(url, { waitUntil: "commit" });
+  return page.evaluate(painted, selector);
+}
+
+/** Clicks an element, or types into it.
+ * @param {import("playwright-core").Page} page @param {string} target @param {string | null} text
+ * @param {string} result what shows once it is done */
+async function act(page, target, text, result) {
+  await sleep(300);
+  const perform = (/** @type {Element} */ element, /** @type {string | null} */ value) => {
+    const start = performance.now();
+    if (value !== null) Object.assign(element, { value });
+    element.dispatchEvent(new MouseEvent(value === null ? "click" : "input", { bubbles: true }));
+    return start;
+  };
+  const element = await page.locator(target).first().elementHandle();
+  const [run, wait] = await Promise.all([
+    page.evaluateHandle(`(${perform})`),
+    page.evaluateHandle(`(${painted})`),
+  ]);
+  const given = { run, wait, element, text, result };
+  return page.evaluate(
+    async ({ run, wait, element, text, result }) => -run(element, text) + (await wait(result)),
+    given,
+  );
+}
+
+/** @param {import("playwright-core").Page} page @param {number} runs @param {boolean} hasTarget */
+async function timeList(page, runs, hasTarget) {
+  const [folder, template] = [scratchFolder(), join(scratchFolder(), "template.json")];
+  generate(template, 100, 40);
+  const profile = JSON.parse(readFileSync(template, "utf8"));
+  mkdirSync(join(folder, "auto"));
+  for (let run = 0; run < runs; run++) {
+    const times = {
+      started_us: (1_700_000_000 + run * 7) * 1e6,
+      duration_us: 20_000 + ((run * 7919) % 400_000),
+    };
+    profile.run = {
+      id: `run${run}`,
+      method: "GET",
+      url: `/shop/page-${run % 200}`,
+      status: 200,
+      reason: "auto",
+      ...times,
+    };
+    writeFileSync(join(folder, "auto", `${run}.xhprof.json`), JSON.stringify(profile));
+  }
+  const start = performance.now();
+  const server = await indexed(folder, runs);
+  const [count, target] = [runs.toLocaleString("en"), hasTarget ? 1000 : null];
+  row(`Indexing ${count} runs of 100 call paths`, performance.now() - start, null);
+  row(`The list of ${count} runs`, await median(() => load(page, server.url, "tbody tr")), target);
+  row(
+    "... searched and sorted by duration",
+    await median(() => load(page, `${server.url}#/runs?q=page-1&sort=duration`, "tbody tr")),
+    target,
+  );
+  row("... by route", await median(() => load(page, `${server.url}#/routes`, "tbody tr")), target);
+  server.stop();
+}
+
+/** @param {import("playwright-core").Page} page @param {number} paths @param {boolean} hasTarget */
+async function timeRun(page, paths, hasTarget) {
+  const folder = scratchFolder();
+  generate(join(folder, "run.xhprof.json"), paths, 20_000);
+  const server = await indexed(folder, 1);
+  const open = () => load(page, `${server.url}#/profile`, "flame-graph g");
+  const [slow, quick] = hasTarget ? [1000, 100] : [null, null];
+  row(`A run of ${paths.toLocaleString("en")} call paths, to its flame graph`, await median(open), slow);
+  /** Each try is the first on a fresh page, so nothing is cached. @type {(target: string, text: string | null, result: string) => Promise<number>} */
+  const first = (target, text, result) => median(() => open().then(() => act(page, target, text, result)));
+  row("... zoom", await first("flame-graph g:nth-of-type(2)", null, ".trail a"), quick);
+  row("... search", await first("input[type=search]", "Package1", "g.match"), quick);
+  row("... invert", await first("a:text-is('Inverted')", null, "g[name='All self cost']"), null);
+  row("... the function table", await first("a:text-is('Functions')", null, "tbody tr"), null);
+  server.stop();
+}
+
+const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
+console.log(`| ${"Work".padEnd(52)} | ${"Time".padStart(9)} | ${"Target".padEnd(16)} |\n|---|--:|---|`);
+for (const scale of process.argv.includes("--large") ? [1, 10] : [1]) {
+  await timeList(page, 10_000 * scale, scale === 1);
+  await timeRun(page, 100_000 * scale, scale === 1);
+}
+await browser.close();

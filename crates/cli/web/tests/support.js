@@ -1,0 +1,42 @@
+// Starts the viewer and a browser, for the tests and the benchmark.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("../../../..", import.meta.url));
+export const DIST = process.env.DIST ?? join(ROOT, "dist");
+export const XHPROF = join(DIST, "xhprof");
+
+const cleanUps = [];
+process.on("exit", () => cleanUps.forEach((cleanUp) => cleanUp()));
+
+export function output(program, ...values) {
+  return execFileSync(program, values, { encoding: "utf8", maxBuffer: Infinity }).trim();
+}
+
+export const PHP = output(process.env.PHP_CONFIG ?? "php-config", "--php-binary");
+
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "xhprof-viewer-"));
+  cleanUps.unshift(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function serve(folder) {
+  const child = spawn(XHPROF, ["serve", folder, "--port", "0"], { stdio: ["ignore", "pipe", "ignore"] });
+  const stop = () => child.kill();
+  cleanUps.unshift(stop);
+  const [url] = await once(createInterface(child.stdout), "line");
+  return { url, stop };
+}
+
+export function launch() {
+  const executablePath = output("sh", "-c", 'command -v "${CHROMIUM:-chromium}"');
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
