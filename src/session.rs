@@ -114,7 +114,7 @@ pub fn start(plan: Plan, run: Run, destination: Option<Destination>) -> Result<(
 
     let profiler = match plan {
         Plan::Hierarchical { flags, ignored } => {
-            Profiler::Hierarchical(Hierarchical::start(flags, ignored, with_details))
+            Hierarchical::start(flags, ignored, with_details).into()
         }
         Plan::Sampled => {
             let (interval, depth) =
@@ -137,7 +137,7 @@ pub fn stop_with(finish_sampled: impl FnOnce(Sampled) -> Profile) -> Option<Stop
     let profiler = with_profiler(Slot::take)?;
     let stopped = clock::monotonic_nanoseconds();
     let mut profile = match profiler {
-        Profiler::Hierarchical(mode) => mode.finish(),
+        Profiler::Quick(mode) | Profiler::Hierarchical(mode) => mode.finish(),
         Profiler::Sampled(mode) => finish_sampled(mode),
     };
     hooks::stop();

@@ -15,8 +15,7 @@ pub trait Mode {
     fn end(&mut self, frame: FrameId);
 
     /// Does all that `begin` would, or nothing and returns false. Most calls take this way, so it
-    /// must not panic, and should call nothing: then a proxy has no registers to save. The frame
-    /// may be one that is no call.
+    /// must neither panic nor call out: it runs unguarded. The frame may be one that is no call.
     fn try_begin(&mut self, frame: Frame<'_>) -> bool;
 
     /// Likewise for `end`.

@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, UnsafeCell},
-    mem::MaybeUninit,
+    mem::ManuallyDrop,
 };
 
 /// Declares a value per PHP thread. Without ZTS that is a plain static, which is faster to reach
@@ -37,83 +37,76 @@ impl<T> OnlyThread<T> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    Empty,
-    Filled,
-    Borrowed,
-}
-
-/// `RefCell<Option<T>>` in one byte of state.
+/// Like `RefCell<Option<T>>`, but a second borrow finds nothing instead of panicking.
 ///
-/// Never call into PHP code or PHP's allocator from [`with`](Self::with): a fatal error there
-/// would jump over the end of the borrow.
+/// Never call into PHP code or PHP's allocator during a borrow: a fatal error there would jump
+/// over its end.
 pub struct Slot<T> {
-    state: Cell<State>,
-    value: UnsafeCell<MaybeUninit<T>>,
+    /// No destructor, so that a thread-local slot does not pin the library in memory.
+    value: UnsafeCell<ManuallyDrop<Option<T>>>,
+    is_borrowed: Cell<bool>,
 }
 
 impl<T> Slot<T> {
     pub const fn empty() -> Self {
-        Self { state: Cell::new(State::Empty), value: UnsafeCell::new(MaybeUninit::uninit()) }
-    }
-
-    #[inline(always)]
-    pub fn is_filled(&self) -> bool {
-        self.state.get() == State::Filled
+        Self { value: UnsafeCell::new(ManuallyDrop::new(None)), is_borrowed: Cell::new(false) }
     }
 
     pub fn is_borrowed(&self) -> bool {
-        self.state.get() == State::Borrowed
+        self.is_borrowed.get()
+    }
+
+    pub fn is_filled(&self) -> bool {
+        self.with(|_| ()).is_some()
     }
 
     pub fn fill(&self, value: T) {
-        drop(self.take());
-        assert!(!self.is_borrowed(), "a slot was filled while in use");
-        // SAFETY: the slot is empty, so nothing refers to its value.
-        unsafe { (*self.value.get()).write(value) };
-        self.state.set(State::Filled);
+        self.borrow(|held| held.replace(value));
     }
 
     pub fn take(&self) -> Option<T> {
-        self.is_filled().then(|| {
-            self.state.set(State::Empty);
-            // SAFETY: it was filled, and the state now says that the value is gone.
-            unsafe { (*self.value.get()).assume_init_read() }
-        })
+        self.borrow(Option::take)
     }
 
-    /// A panic in `use_it` empties the slot, since the value may be half changed.
     #[inline(always)]
     pub fn with<R>(&self, use_it: impl FnOnce(&mut T) -> R) -> Option<R> {
-        struct DiscardOnPanic<'a, T>(&'a Slot<T>);
-        impl<T> Drop for DiscardOnPanic<'_, T> {
-            #[cold]
+        self.borrow(|held| held.as_mut().map(use_it))
+    }
+
+    /// [`with`](Self::with) without the bookkeeping, which would be a tenth of a call's cost.
+    ///
+    /// # Safety
+    /// The slot is not borrowed, and `use_it` does not reach for it.
+    #[inline(always)]
+    pub(super) unsafe fn with_unchecked<R>(&self, use_it: impl FnOnce(&mut T) -> R) -> Option<R> {
+        // SAFETY: the caller's promise.
+        match &mut **unsafe { &mut *self.value.get() } {
+            Some(value) => Some(use_it(value)),
+            None => None,
+        }
+    }
+
+    #[inline(always)]
+    fn borrow<R>(&self, use_it: impl FnOnce(&mut Option<T>) -> Option<R>) -> Option<R> {
+        struct Release<'a>(&'a Cell<bool>);
+        impl Drop for Release<'_> {
             fn drop(&mut self) {
-                self.0.state.set(State::Filled);
-                drop(self.0.take());
+                self.0.set(false);
             }
         }
 
-        if !self.is_filled() {
+        if self.is_borrowed.replace(true) {
             return None;
         }
-        self.state.set(State::Borrowed);
-        let guard = DiscardOnPanic(self);
-        // SAFETY: it is filled, and the state keeps every other access away until we are done.
-        let result = use_it(unsafe { (*self.value.get()).assume_init_mut() });
-        std::mem::forget(guard);
-        self.state.set(State::Filled);
-        Some(result)
+        let _also_on_a_panic = Release(&self.is_borrowed);
+        // SAFETY: the flag keeps every other access away until we are done.
+        use_it(unsafe { &mut *self.value.get() })
     }
 }
 
 impl<T: Default> Slot<T> {
     /// Like [`with`](Self::with), but fills an empty slot first.
     pub fn with_default<R>(&self, use_it: impl FnOnce(&mut T) -> R) -> Option<R> {
-        if self.state.get() == State::Empty {
-            self.fill(T::default());
-        }
-        self.with(use_it)
+        self.borrow(|held| Some(use_it(held.get_or_insert_default())))
     }
 }

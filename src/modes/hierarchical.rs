@@ -78,8 +78,6 @@ pub struct Hierarchical {
     flags: Flags,
     waits: WaitMeter,
     catalog: Catalog,
-    /// The CPU's counter is all that there is to read.
-    is_quick: bool,
 }
 
 impl Hierarchical {
@@ -90,8 +88,12 @@ impl Hierarchical {
         let clock = WallClock::start();
         let waits = WaitMeter::start(flags, &clock);
         recorder.start(clock.ticks(), memory::read());
-        let is_quick = clock.uses_counter() && !flags.has(Flags::CPU | Flags::MEMORY);
-        Self { recorder, clock, flags, waits, catalog, is_quick }
+        Self { recorder, clock, flags, waits, catalog }
+    }
+
+    /// `try_begin` and `try_end` are only for such a profile.
+    pub fn reads_only_the_counter(&self) -> bool {
+        self.clock.uses_counter() && !self.flags.has(Flags::CPU | Flags::MEMORY)
     }
 
     pub fn finish(mut self) -> Profile {
@@ -156,15 +158,15 @@ impl Mode for Hierarchical {
 
     #[inline(always)]
     fn try_begin(&mut self, frame: Frame<'_>) -> bool {
-        self.is_quick
-            && frame
-                .key()
-                .is_some_and(|key| self.recorder.try_enter(key, frame.site(), clock::counter))
+        frame
+            .key()
+            .and_then(|key| self.recorder.try_enter(key, frame.site(), clock::counter))
+            .is_some()
     }
 
     #[inline(always)]
     fn try_end(&mut self, frame: FrameId) -> bool {
-        self.is_quick && self.recorder.try_leave(frame, clock::counter)
+        self.recorder.try_leave(frame, clock::counter).is_some()
     }
 
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite) {

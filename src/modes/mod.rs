@@ -14,21 +14,40 @@ use crate::engine::{Compile, Frame, Mode};
 /// An enum and not a trait object, so that `begin` and `end` inline into the proxies.
 #[repr(u8)]
 pub enum Profiler {
+    /// A hierarchical profile that reads nothing but the CPU's counter. One comparison tells the
+    /// proxies that they may take the quick way.
+    Quick(Hierarchical),
     Hierarchical(Hierarchical),
     Sampled(Sampled),
 }
 
+impl From<Hierarchical> for Profiler {
+    fn from(mode: Hierarchical) -> Self {
+        if mode.reads_only_the_counter() { Self::Quick(mode) } else { Self::Hierarchical(mode) }
+    }
+}
+
 macro_rules! forward {
-    ($($event:ident($($name:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+    ($($event:ident($($name:ident: $type:ty),*);)*) => {$(
         #[inline(always)]
-        fn $event(&mut self, $($name: $type),*) $(-> $result)? {
+        fn $event(&mut self, $($name: $type),*) {
             match self {
-                Self::Hierarchical(mode) => mode.$event($($name),*),
-                Self::Sampled(mode) => {
-                    cold_path();
-                    mode.$event($($name),*)
-                }
+                Self::Quick(mode) | Self::Hierarchical(mode) => mode.$event($($name),*),
+                Self::Sampled(mode) => mode.$event($($name),*),
             }
+        }
+    )*};
+}
+
+macro_rules! forward_quickly {
+    ($($event:ident($name:ident: $type:ty);)*) => {$(
+        #[inline(always)]
+        fn $event(&mut self, $name: $type) -> bool {
+            if let Self::Quick(mode) = self {
+                return mode.$event($name);
+            }
+            cold_path();
+            if let Self::Sampled(mode) = self { mode.$event($name) } else { false }
         }
     )*};
 }
@@ -37,12 +56,14 @@ impl Mode for Profiler {
     forward! {
         begin(frame: Frame<'_>);
         end(frame: FrameId);
-        try_begin(frame: Frame<'_>) -> bool;
-        try_end(frame: FrameId) -> bool;
         begin_compile(source: Compile<'_>, site: CallSite);
         end_compile(frame: FrameId);
         switch_fiber(from: FiberId, to: FiberId);
         forget_fiber(fiber: FiberId);
         interrupt();
+    }
+    forward_quickly! {
+        try_begin(frame: Frame<'_>);
+        try_end(frame: FrameId);
     }
 }

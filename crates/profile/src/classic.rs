@@ -22,6 +22,7 @@ impl<'a> EdgeArray<'a> {
         let mut rounding = MicrosecondRounding::default();
         let mut table = EdgeTable::default();
         let total = profile.visit_edges(
+            &namesakes,
             |id| rounding.round(profile.nodes[id.index()].cost),
             |edge| {
                 let (caller, callee) = (by_name(edge.caller), by_name(edge.callee));
@@ -65,7 +66,7 @@ impl<'a> SampleArray<'a> {
         let mut frames = vec![Frame::default(); profile.nodes.len()];
         visit_tree_edges(
             &profile.nodes,
-            &profile.functions,
+            &profile.functions.namesakes(),
             |_| Cost::default(),
             |id, edge| frames[id.index()] = edge.callee,
         );

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::{Cost, FunctionId, Functions, Node, NodeId, Step, walk};
+use crate::{Cost, FunctionId, Node, NodeId, Step, walk};
 
 /// A function at one depth of recursion: `f@2` is level 2. Levels count by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,11 +63,10 @@ impl EdgeTable {
 /// the root's inclusive cost. `self_cost` is asked once per node, in depth-first order.
 pub(crate) fn visit_tree_edges(
     nodes: &[Node],
-    functions: &Functions,
+    namesakes: &[FunctionId],
     mut self_cost: impl FnMut(NodeId) -> Cost,
     mut visit: impl FnMut(NodeId, Edge),
 ) -> Cost {
-    let namesakes = functions.namesakes();
     let mut open_by_name = vec![0u32; namesakes.len()];
     let mut open_by_function = vec![0u32; namesakes.len()];
     let mut path: Vec<(Frame, Cost)> = Vec::new();

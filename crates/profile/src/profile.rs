@@ -67,18 +67,23 @@ impl Profile {
     /// Every caller-callee pair, from the tree and from what was folded. These are exact.
     pub fn edges(&self) -> Vec<Edge> {
         let mut table = EdgeTable::default();
-        self.visit_edges(|id| self.nodes[id.index()].cost, |edge| table.add(edge));
+        self.visit_edges(
+            &self.functions.namesakes(),
+            |id| self.nodes[id.index()].cost,
+            |edge| table.add(edge),
+        );
         table.into_edges()
     }
 
     /// Visits callees before their callers, and returns the inclusive cost of `main()`.
     pub(crate) fn visit_edges(
         &self,
+        namesakes: &[FunctionId],
         self_cost: impl FnMut(NodeId) -> Cost,
         mut visit: impl FnMut(Edge),
     ) -> Cost {
         self.folded_edges.iter().copied().for_each(&mut visit);
-        visit_tree_edges(&self.nodes, &self.functions, self_cost, |_, edge| {
+        visit_tree_edges(&self.nodes, namesakes, self_cost, |_, edge| {
             // A sampled profile has no edges that could stand in for its folded leaves.
             if edge.callee.function != FunctionId::FOLDED || self.mode == Mode::Sampled {
                 visit(edge);

@@ -88,17 +88,22 @@ fn tell<E: Extension>(event: impl FnOnce(&mut E::Mode)) {
     contain::<E, _>(|| E::with_slot(|slot| slot.with(event)));
 }
 
-/// `None` where no profile runs.
+/// Like [`tell`], for `try_begin` and `try_end`. `None` where no profile runs.
 #[inline(always)]
-fn try_begin<E: Extension>(frame: Frame<'_>) -> Option<bool> {
+fn tell_quickly<E: Extension>(event: impl FnOnce(&mut E::Mode) -> bool) -> Option<bool> {
+    // SAFETY: PHP is calling us, which it never does during a borrow, and these two events are
+    // bound to call nothing.
     E::with_slot(
         #[inline(always)]
-        |slot| {
-            slot.with(
-                #[inline(always)]
-                |mode| mode.try_begin(frame),
-            )
-        },
+        |slot| unsafe { slot.with_unchecked(event) },
+    )
+}
+
+#[inline(always)]
+fn try_begin<E: Extension>(frame: Frame<'_>) -> Option<bool> {
+    tell_quickly::<E>(
+        #[inline(always)]
+        |mode| mode.try_begin(frame),
     )
 }
 
@@ -116,16 +121,11 @@ fn end_call<E: Extension>(frame: *mut sys::zend_execute_data) {
     extern "C" fn slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
         tell::<E>(|mode| mode.end(id_of(frame)));
     }
-    let is_done = E::with_slot(
+    if tell_quickly::<E>(
         #[inline(always)]
-        |slot| {
-            slot.with(
-                #[inline(always)]
-                |mode| mode.try_end(id_of(frame)),
-            )
-        },
-    );
-    if is_done == Some(false) {
+        |mode| mode.try_end(id_of(frame)),
+    ) == Some(false)
+    {
         slowly::<E>(frame);
     }
 }

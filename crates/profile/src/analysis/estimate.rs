@@ -118,7 +118,12 @@ impl<'a> Estimator<'a> {
     fn copy_real_tree(&mut self, profile: &Profile) {
         let mut callers = vec![Frame::default(); profile.nodes.len()];
         let note_caller = |id: NodeId, edge: Edge| callers[id.index()] = edge.caller;
-        visit_tree_edges(&profile.nodes, &profile.functions, |_| Cost::default(), note_caller);
+        visit_tree_edges(
+            &profile.nodes,
+            &profile.functions.namesakes(),
+            |_| Cost::default(),
+            note_caller,
+        );
         let mut copies = vec![NodeId::ROOT; profile.nodes.len()];
         self.tree.charge(NodeId::ROOT, profile.nodes[0].cost);
         for (index, node) in profile.nodes.iter().enumerate().skip(1) {

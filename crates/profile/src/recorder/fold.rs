@@ -14,13 +14,14 @@ impl Recorder {
 
     #[cold]
     pub fn fold(&mut self, nanoseconds_per_tick: f64) {
+        self.count_last_call();
         let nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
         let kept = self.choose_kept(&nodes);
 
         self.folded_costs.clear();
         visit_tree_edges(
             &nodes,
-            &self.functions,
+            &self.functions.namesakes(),
             // Whole microseconds, so that the classic array has nothing left to round in them.
             |id| match kept[id.index()] {
                 true => Cost::default(),
@@ -58,9 +59,9 @@ impl Recorder {
         self.fold_at = self.max_paths.max(2 * self.paths.len());
     }
 
-    /// Charges the time up to `ticks` to `main()`, so that no function is blamed for a fold.
+    /// Right after a fold: charges the time up to `ticks` to `main()`, so that no function is blamed.
     pub fn charge_upkeep(&mut self, ticks: u64) {
-        self.charge_time_to(NodeId::ROOT, ticks);
+        self.meter.charge(&mut self.paths.tallies[NodeId::ROOT.index()], ticks);
     }
 
     fn choose_kept(&mut self, nodes: &[Node]) -> Vec<bool> {

@@ -16,7 +16,7 @@ use crate::{
 };
 use open_calls::OpenCalls;
 pub use open_calls::{CallSite, FrameId};
-use paths::Paths;
+use paths::{Paths, Tally};
 pub use shortcuts::Key;
 use shortcuts::Shortcuts;
 
@@ -47,8 +47,30 @@ pub struct Spare {
     shortcuts: Shortcuts,
 }
 
-pub struct Recorder {
+/// What has not been charged to the current node yet.
+#[derive(Default)]
+struct Meter {
     last_ticks: u64,
+    /// A call is counted with its first charge. Counting it at once would make everything after
+    /// it wait for the look-up of its node.
+    uncounted_calls: u64,
+}
+
+impl Meter {
+    #[inline(always)]
+    fn charge(&mut self, tally: &mut Tally, ticks: u64) -> u64 {
+        let elapsed = ticks.wrapping_sub(self.last_ticks);
+        *tally = Tally {
+            ticks: tally.ticks.wrapping_add(elapsed),
+            calls: tally.calls + self.uncounted_calls,
+        };
+        *self = Self { last_ticks: ticks, uncounted_calls: 0 };
+        elapsed
+    }
+}
+
+pub struct Recorder {
+    meter: Meter,
     calls: OpenCalls,
     shortcuts: Shortcuts,
     paths: Paths,
@@ -69,7 +91,7 @@ impl Recorder {
         let Spare { mut paths, shortcuts } = spare;
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
-            last_ticks: 0,
+            meter: Meter::default(),
             calls: OpenCalls::under(NodeId::ROOT),
             shortcuts,
             paths,
@@ -87,21 +109,13 @@ impl Recorder {
 
     /// Sets the readings that the first charge counts from.
     pub fn start(&mut self, ticks: u64, memory: MemoryReading) {
-        (self.last_ticks, self.last_memory) = (ticks, memory);
+        (self.meter.last_ticks, self.last_memory) = (ticks, memory);
     }
 
     /// Returns the ticks that it charged.
     #[inline(always)]
     pub fn charge_time(&mut self, ticks: u64) -> u64 {
-        self.charge_time_to(self.calls.current, ticks)
-    }
-
-    #[inline(always)]
-    fn charge_time_to(&mut self, node: NodeId, ticks: u64) -> u64 {
-        let elapsed = ticks.wrapping_sub(self.last_ticks);
-        self.last_ticks = ticks;
-        self.paths.tally(node, |tally| tally.ticks = tally.ticks.wrapping_add(elapsed));
-        elapsed
+        self.meter.charge(&mut self.paths.tallies[self.calls.current.index()], ticks)
     }
 
     #[inline(always)]
@@ -125,28 +139,30 @@ impl Recorder {
     }
 
     /// The way of an ordinary call, which neither allocates nor panics. It charges the time up to
-    /// `now`, unless it returns false: then the call needs [`enter`](Self::enter).
+    /// `now`, unless it returns `None`: then the call needs [`enter`](Self::enter).
+    ///
+    /// Every load comes before the first store. Cloud hosts switch off speculative store bypass,
+    /// and then a load waits until the addresses of all earlier stores are known.
     #[inline(always)]
-    pub fn try_enter(&mut self, key: Key, site: CallSite, now: impl FnOnce() -> u64) -> bool {
+    pub fn try_enter(&mut self, key: Key, site: CallSite, now: impl FnOnce() -> u64) -> Option<()> {
         let parent = self.calls.current;
-        let Some(child) = self.shortcuts.find(parent, key) else { return false };
-        let is_entered = self.calls.is_called_by_top(site) && self.calls.try_push(site, child);
-        if is_entered {
-            self.paths.tally(child, |tally| tally.calls += 1);
-            self.charge_time_to(parent, now());
-        }
-        is_entered
+        let child = self.shortcuts.find(parent, key)?;
+        let tally = self.paths.tallies.get_mut(parent.index())?;
+        let push = self.calls.quick_push(site)?;
+        self.meter.charge(tally, now());
+        self.meter.uncounted_calls = 1;
+        push(child);
+        Some(())
     }
 
     /// Like [`try_enter`](Self::try_enter), for [`leave`](Self::leave).
     #[inline(always)]
-    pub fn try_leave(&mut self, frame: FrameId, now: impl FnOnce() -> u64) -> bool {
-        let is_top = self.calls.is_top(frame);
-        if is_top {
-            self.charge_time(now());
-            self.calls.pop_top();
-        }
-        is_top
+    pub fn try_leave(&mut self, frame: FrameId, now: impl FnOnce() -> u64) -> Option<()> {
+        self.calls.is_top(frame).then_some(())?;
+        let tally = self.paths.tallies.get_mut(self.calls.current.index())?;
+        self.calls.pop_top();
+        self.meter.charge(tally, now());
+        Some(())
     }
 
     /// False, with nothing done, where the key is not known at this place in the tree.
@@ -174,7 +190,7 @@ impl Recorder {
     #[inline(always)]
     fn open(&mut self, node: NodeId, site: CallSite) {
         self.calls.push(site, node);
-        self.paths.tally(node, |tally| tally.calls += 1);
+        self.meter.uncounted_calls = 1;
     }
 
     /// A frame that was entered before the profile began is passed over.
@@ -193,7 +209,12 @@ impl Recorder {
         self.suspended.remove(&fiber);
     }
 
+    fn count_last_call(&mut self) {
+        self.charge_time(self.meter.last_ticks);
+    }
+
     pub fn finish(mut self, nanoseconds_per_tick: f64) -> (Profile, Spare) {
+        self.count_last_call();
         let nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
         let profile = Profile {
             mode: Mode::Hierarchical,

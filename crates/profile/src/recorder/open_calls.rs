@@ -38,30 +38,32 @@ impl OpenCalls {
         Self { current: node, top: NO_FRAME, depth: 0, stack: Vec::new() }
     }
 
+    /// Prepares a push that needs neither [`align`](Self::align) nor more room.
     #[inline(always)]
-    pub(super) fn is_called_by_top(&self, site: CallSite) -> bool {
-        self.top == site.caller || {
+    pub(super) fn quick_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
+        if self.top != site.caller {
             cold_path();
-            self.depth == 0
+            (self.depth == 0).then_some(())?;
         }
+        self.prepare_push(site)
     }
 
-    /// False, with nothing done, where the stack is full.
+    /// `None` where the stack is full.
     #[inline(always)]
-    pub(super) fn try_push(&mut self, site: CallSite, node: NodeId) -> bool {
-        let Self { current, top, depth, .. } = *self;
-        let Some(free) = self.stack.get_mut(depth) else { return false };
-        *free = Outer { node: current, top, caller: site.caller };
-        (self.current, self.top, self.depth) = (node, site.frame, depth + 1);
-        true
+    fn prepare_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
+        let Self { current, top, depth, stack } = self;
+        let (outer, deeper) =
+            (Outer { node: *current, top: *top, caller: site.caller }, *depth + 1);
+        let free = stack.get_mut(*depth)?;
+        Some(move |node| (*free, *current, *top, *depth) = (outer, node, site.frame, deeper))
     }
 
     #[inline]
     pub(super) fn push(&mut self, site: CallSite, node: NodeId) {
-        while !self.try_push(site, node) {
-            cold_path();
+        if self.depth == self.stack.len() {
             self.stack.extend([Outer { node, top: NO_FRAME, caller: NO_FRAME }; 16]);
         }
+        self.prepare_push(site).expect("there is room")(node);
     }
 
     fn open(&self) -> &[Outer] {

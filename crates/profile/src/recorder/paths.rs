@@ -31,7 +31,7 @@ pub(super) struct Resources {
 pub(super) struct Paths {
     /// Every node but the root, found by its link.
     children: HashTable<NodeId>,
-    tallies: Vec<Tally>,
+    pub(super) tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
     resources: Vec<Resources>,
     links: Vec<Link>,
@@ -55,14 +55,6 @@ impl Paths {
         self.tallies.clear();
         self.resources.clear();
         self.links.clear();
-    }
-
-    /// The node always exists. Asking keeps an ordinary call free of any call, even to a panic.
-    #[inline(always)]
-    pub(super) fn tally(&mut self, node: NodeId, change: impl FnOnce(&mut Tally)) {
-        if let Some(tally) = self.tallies.get_mut(node.index()) {
-            change(tally);
-        }
     }
 
     #[inline]
