@@ -36,6 +36,7 @@ pid $work/$1.pid;
 events {}
 http {
     access_log off;
+    log_format sizes \$content_length;
     client_max_body_size 0;
     $(for kind in client_body fastcgi proxy scgi uwsgi; do echo "${kind}_temp_path $work/$1.$kind;"; done)
     server { $2 }
@@ -43,6 +44,17 @@ http {
 CONF
     nginx -e "$work/$1.log" -c "$work/$1.conf" &
     wait_until test -s "$work/$1.pid"
+}
+
+stop_nginx() {
+    kill "$(<"$work/$1.pid")"
+    wait_until test ! -e "$work/$1.pid"
+}
+
+# It takes whatever xhprof push sends. The tests check that against Pyroscope's rules.
+RECEIVER=http://127.0.0.1:4040
+start_receiver() {
+    start_nginx receiver "listen ${RECEIVER#*//}; access_log $work/received sizes; return 200;"
 }
 
 start_wordpress() {
@@ -91,7 +103,8 @@ CONF
     for line in zend_extension=opcache display_errors=1 log_errors=1 "error_log=$work/$1.php.log" "${@:3}"; do
         options+=(-d "$line")
     done
-    "$fpm" "${wordpress_options[@]}" "${options[@]}" --allow-to-run-as-root -y "$work/$1.conf" &
+    "$fpm" "${wordpress_options[@]}" "${options[@]}" --allow-to-run-as-root -y "$work/$1.conf" \
+        2>>"$work/$1.log" &
     wait_until test -s "$work/$1.pid"
 }
 

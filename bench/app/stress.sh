@@ -4,10 +4,6 @@
 PHASE_SECONDS=6
 CAP_KB=8192
 
-start_receiver() {
-    start_nginx receiver 'listen 127.0.0.1:4040; location / { return 200; }'
-}
-
 leave_alone() { :; }
 
 reload() {
@@ -35,7 +31,7 @@ fill_disk() {
 }
 
 stop_receiver() {
-    kill "$(<"$work/receiver.pid")"
+    stop_nginx receiver
     sleep $((PHASE_SECONDS - 1))
     start_receiver
 }
@@ -57,7 +53,7 @@ phase() {
 
 stress() {
     local auto=$work/stress/auto pusher strays
-    local push=("$dist/xhprof" push "$work/stress" --pyroscope http://127.0.0.1:4040)
+    local push=("$dist/xhprof" push "$work/stress" --pyroscope "$RECEIVER")
     mkdir "$work/stress"
     mount -t tmpfs -o size=32m tmpfs "$work/stress"
     touch "$work/stress.php.log"
@@ -79,6 +75,7 @@ stress() {
     kill "$pusher"
     wait "$pusher" || fail "xhprof push had ended: $(tail -n 1 "$work/push.log")"
     "${push[@]}" --once 2>>"$work/push.log" || (($? == 1))
+    stop_nginx receiver
     ! grep -E 'unreadable|refused$|refused [(]|too old' "$work/push.log" || fail "push left profiles behind"
     grep -q 'next try' "$work/push.log" || fail "push never met the outage"
     grep -q 'No space left' "$work/stress.php.log" || fail "no save met the full disk"
