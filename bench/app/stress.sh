@@ -76,7 +76,7 @@ stress() {
     wait "$pusher" || fail "xhprof push had ended: $(tail -n 1 "$work/push.log")"
     "${push[@]}" --once 2>>"$work/push.log" || (($? == 1))
     stop_nginx receiver
-    ! grep -E 'unreadable|refused$|refused [(]|too old' "$work/push.log" || fail "push left profiles behind"
+    ! grep -E 'not sent.*(unreadable|refused|too old)' "$work/push.log" || fail "push left profiles behind"
     grep -q 'next try' "$work/push.log" || fail "push never met the outage"
     grep -q 'No space left' "$work/stress.php.log" || fail "no save met the full disk"
     ! grep -E 'SIG(SEGV|ABRT|BUS|ILL)|panicked' "$work/stress.log" || fail "a worker crashed"

@@ -4,8 +4,8 @@
 
 use std::{
     ffi::OsStr,
-    fs::{self, File, Permissions},
-    io::{self, Write},
+    fs::{File, Permissions},
+    io::{self, Read, Write},
     os::unix::{ffi::OsStrExt, fs::PermissionsExt},
     path::{Path, PathBuf},
 };
@@ -38,10 +38,8 @@ impl Marks {
     pub fn open(folder: &Path, sender: &str, evicted: u64) -> io::Result<Self> {
         let lock = lock(&folder.join(format!(".pushed-{sender}.lock")))?;
         let path = folder.join(format!(".pushed-{sender}"));
-        let text = match fs::read(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            text => text?,
-        };
+        let mut text = Vec::new();
+        open_or_create(&path)?.read_to_end(&mut text)?;
         let mut records =
             text.split_inclusive(|&byte| byte == 0).filter_map(|r| r.strip_suffix(b"\0"));
         let accounted = records.next().and_then(|count| count.to_str().ok()?.parse().ok());
@@ -95,9 +93,14 @@ fn unless_full(written: io::Result<File>) -> io::Result<Option<File>> {
     }
 }
 
-fn lock(path: &Path) -> io::Result<File> {
+/// PHP's user can write to the folder too, so a link there is not followed.
+fn open_or_create(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::from_raw_mode(0o644))?);
+    Ok(rustix::fs::open(path, flags, Mode::from_raw_mode(0o644))?.into())
+}
+
+fn lock(path: &Path) -> io::Result<File> {
+    let file = open_or_create(path)?;
     match flock(&file, FlockOperation::NonBlockingLockExclusive) {
         Err(rustix::io::Errno::WOULDBLOCK) => {
             Err(io::Error::other("another xhprof push watches it"))
