@@ -88,6 +88,7 @@ impl SecretKey {
     }
 
     pub fn parse(text: &[u8]) -> Result<Self> {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let seed = text.trim_ascii().strip_prefix(SECRET_PREFIX.as_bytes()).and_then(from_hex);
         seed.map(|seed| Self(SigningKey::from_bytes(&seed))).ok_or(Error::NotSecretKey)
     }

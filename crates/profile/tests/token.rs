@@ -8,9 +8,8 @@ const GRANT: Grant = Grant { mode: Mode::Hierarchical, flags: 6 };
 
 /// The first key of RFC 8032, section 7.1.
 fn known_key() -> SecretKey {
-    let text =
-        b"xhprof-secret-9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60\r\n";
-    SecretKey::parse(text).unwrap()
+    let text = "\u{feff}xhprof-secret-9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60\r\n";
+    SecretKey::parse(text.as_bytes()).unwrap()
 }
 
 #[test]

@@ -107,6 +107,7 @@ fn accept(body: &[u8], earlier: &[Received]) -> Result<Vec<Received>, &'static s
             let gunzip = GzDecoder::new(&sample.raw_profile[..]).read_to_end(&mut plain);
             bytes += gunzip.map_err(|_| "not gzip")?;
             let profile = Profile::decode(&plain[..]).map_err(|_| "not pprof, or not UTF-8")?;
+            require(profile.encoded_len() == plain.len(), "a field comes twice")?;
             check(&profile)?;
             let is_copy = |other: &Received| {
                 other.labels == labels

@@ -86,7 +86,10 @@ impl Batch {
 impl Series {
     /// There are none where no run had a sample. Only a lone stack can exceed [`MAX_BYTES`].
     pub fn take_parts(&mut self) -> Result<Vec<Part>> {
-        let profile = std::mem::take(&mut self.merger).finish().context("a series has no runs")?;
+        let mut profile =
+            std::mem::take(&mut self.merger).finish().context("a series has no runs")?;
+        // Each part gets a time of its own below, and pprof refuses a profile with two.
+        profile.run.started_us = 0;
         let stacks = Stacks::new(&profile);
         let metrics: Vec<Metric> =
             profile.metrics.iter().filter(|m| matches!(m, Metric::Wall | Metric::Cpu)).collect();
