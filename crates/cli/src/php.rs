@@ -96,13 +96,19 @@ impl Php {
         Some(php)
     }
 
+    /// The PHP that `command` will most likely start, also behind `env`, `timeout` and the like.
+    pub fn used_by(command: &[OsString]) -> Self {
+        const WRAPPERS: [&str; 5] = ["env", "nice", "nohup", "time", "timeout"];
+        let is_wrapped = WRAPPERS.iter().any(|wrapper| command[0] == *wrapper);
+        let starts = if is_wrapped { command.len() } else { 1 };
+        ((0..starts).find_map(|start| Self::named_by(&command[start..])))
+            .or_else(|| Self::interpreting(&command[0]))
+            .unwrap_or_else(|| Self::new("php"))
+    }
+
     /// The PHP in the `#!` line of `script`, which is looked up as a shell would.
-    pub fn interpreting(script: &OsStr) -> Option<Self> {
-        let path = std::env::var_os("PATH").filter(|_| !script.as_bytes().contains(&b'/'));
-        let files = std::env::split_paths(&path.unwrap_or_default())
-            .map(|folder| folder.join(script))
-            .collect::<Vec<_>>();
-        let file = File::open(files.iter().find(|file| file.is_file())?).ok()?;
+    fn interpreting(script: &OsStr) -> Option<Self> {
+        let file = File::open(which::which(script).ok()?).ok()?;
         let mut line = Vec::new();
         BufReader::new(file.take(256)).read_until(b'\n', &mut line).ok()?;
         let words =
@@ -219,6 +225,15 @@ mod tests {
     fn options(command: &str) -> Option<String> {
         let command: Vec<OsString> = command.split(' ').map(Into::into).collect();
         Some(Php::named_by(&command)?.options.join(OsStr::new(" ")).into_string().unwrap())
+    }
+
+    #[test]
+    fn php_is_found_behind_a_wrapper_but_not_among_other_arguments() {
+        let used = |command: &[&str]| {
+            Php::used_by(&command.iter().map(Into::into).collect::<Vec<_>>()).program
+        };
+        assert_eq!(used(&["env", "A=1", "timeout", "5", "php8.4", "a.php"]), "php8.4");
+        assert_eq!(used(&["./no-such-tool", "--filter", "php84"]), "php");
     }
 
     #[test]

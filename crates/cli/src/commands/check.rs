@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 use serde::Serialize;
+use xhprof_profile::Metric;
 
 use super::options::Selection;
 use crate::{
@@ -176,11 +177,12 @@ fn print(results: &[Judged], runs: usize) -> io::Result<()> {
 fn remark(rule: &Rule, figures: &Comparison, runs: usize, is_breach: bool) -> String {
     let amount = |value| units::amount(rule.measure.metric(), value);
     let mut parts = Vec::new();
-    if is_breach && figures.value > figures.limit {
-        parts.push(format!("{} over", amount(figures.value - figures.limit)));
-    }
     if let Some(baseline) = figures.baseline {
-        parts.push(format!("baseline {}", amount(baseline)));
+        let is_count = rule.measure.metric() == Metric::Calls;
+        let limit = if is_count { figures.limit.floor() } else { figures.limit };
+        parts.push(format!("limit {}, baseline {}", amount(limit), amount(baseline)));
+    } else if figures.value > figures.limit {
+        parts.push(format!("{} over", amount(figures.value - figures.limit)));
     }
     if let Some(file) = figures.worst_file.as_ref().filter(|_| is_breach && runs > 1) {
         parts.push(format!("in {} of {runs} runs, worst {file}", figures.runs_over));

@@ -91,10 +91,7 @@ fn interval_us(text: &str) -> anyhow::Result<u64> {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.settings()?;
     let destination = Destination::new(args.output.as_deref())?;
-    let php = (args.php.as_ref().map(Php::new))
-        .or_else(|| Php::named_by(&args.command))
-        .or_else(|| Php::interpreting(&args.command[0]))
-        .unwrap_or_else(|| Php::new("php"));
+    let php = args.php.as_ref().map_or_else(|| Php::used_by(&args.command), Php::new);
     let session = Session::new(&php.find_extension()?, &settings)?;
     let status = match session.run(&args.command) {
         Ok(status) => status,
@@ -173,11 +170,6 @@ fn no_profile(php: &Php, status: ExitStatus) -> anyhow::Error {
     if let Some(signal) = status.signal() {
         let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
         return anyhow!("no profile: {name} ended the command before PHP could save one");
-    }
-    if php.ignores_ini_files() {
-        return anyhow!(
-            "no profile: PHP ran no script, or `-n` in a `#!` line kept it from reading our settings"
-        );
     }
     anyhow!(
         "no profile: the command ran no PHP script that read our settings. They do not reach \

@@ -7,15 +7,14 @@ use std::{
 
 use hashbrown::HashSet;
 use xhprof_profile::{
-    FunctionId, Metric, Profile,
+    Function, FunctionId, Metric, Profile,
     analysis::{Call, CallGraph, Figures},
 };
 
 use crate::{labels, terminal::printable, units};
 
 /// Graphviz needs minutes for much more, and nobody could read the result.
-const MAX_FUNCTIONS: usize = 80;
-const MAX_CALLS: usize = 240;
+const MAX_FUNCTIONS: usize = 60;
 const SMALLEST_SHARE: f64 = 0.005;
 const MAX_NAME_CHARS: usize = 80;
 
@@ -36,7 +35,10 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
     let mut calls: Vec<Call> = CallGraph::new(profile).into_calls();
     calls.retain(|call| shown.contains(&call.caller) && shown.contains(&call.callee));
     calls.sort_by_key(|call| Reverse(call.cost[metric]));
-    calls.truncate(MAX_CALLS);
+    // Each function keeps its costliest caller, however small.
+    let mut called = HashSet::new();
+    calls.retain(|call| called.insert(call.callee) || share(call.cost[metric]) >= SMALLEST_SHARE);
+    calls.truncate(4 * MAX_FUNCTIONS);
 
     let subject = labels::subject(&profile.run).unwrap_or_else(|| "PHP profile".into());
     writeln!(
@@ -57,7 +59,7 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
             out,
             r#"  f{} [label="{}\nself {}, inclusive {}", fillcolor="0.04 {:.2} 1"];"#,
             id.0,
-            quoted(&labels::distinct_name(&profile.functions[id])),
+            node_label(&profile.functions[id]),
             amount(own),
             amount(inclusive),
             share(own).sqrt() * 0.8,
@@ -76,6 +78,16 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
         )?;
     }
     writeln!(out, "}}")
+}
+
+/// A long namespace gets a line of its own, to keep the box narrow.
+fn node_label(function: &Function) -> String {
+    const SHORT: usize = 30;
+    let name = labels::distinct_name(function);
+    match name.rfind('\\').filter(|_| name.len() > SHORT && function.detail.is_none()) {
+        Some(at) => format!(r"{}\n{}", quoted(&name[..=at]), quoted(&name[at + 1..])),
+        None => quoted(&name),
+    }
 }
 
 /// Graphviz reads both backslash escapes and HTML entities in a label.

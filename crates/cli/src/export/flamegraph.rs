@@ -39,7 +39,7 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
     let mut options = Options::default();
     options.title = printable(stacks.title());
     options.subtitle = Some(format!(
-        "{} of {name}{}. Click a frame to zoom.",
+        "{} of {name}{}. Click a frame to zoom; Ctrl-F searches.",
         units::amount(metric, total as f64),
         if metric == Metric::Memory { " gained" } else { "" },
     ));

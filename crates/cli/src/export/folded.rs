@@ -19,6 +19,7 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
 /// semicolon, and a space before a final number, which passes for a second count.
 pub(super) fn frame_name(function: &Function) -> String {
     let mut name = printable(labels::distinct_name(function)).replace(';', SEMICOLON);
+    name.truncate(name.trim_end().len());
     let head =
         name.trim_end_matches(|character: char| character.is_ascii_digit() || character == '.');
     if head.ends_with(' ') {

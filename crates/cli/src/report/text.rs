@@ -4,7 +4,7 @@ use std::io;
 
 use xhprof_profile::{
     Cost, FunctionId, Metric,
-    analysis::{Issuer, Query},
+    analysis::{FunctionFigures, Issuer, Query},
 };
 
 use super::{Body, Neighbours, Order, Report, tree};
@@ -142,39 +142,41 @@ impl Report<'_> {
     }
 
     fn print_neighbours(&self, page: &mut Page, one: &Neighbours) -> io::Result<()> {
-        page.heading(labels::name(&self.profile.functions[one.function]))?;
-        self.print_functions(page, &[one.function], Order::Inclusive)?;
-        let whole = self.figures[one.function].inclusive;
-        for (heading, calls) in [("Caller", &one.callers), ("Callee", &one.callees)] {
-            if calls.is_empty() {
-                continue;
+        let FunctionFigures { own, inclusive } = self.figures[one.function];
+        page.heading(self.describe(page, one.function))?;
+        let mut table = Table::new([
+            Number("Inclusive"),
+            Number(""),
+            Number("Calls"),
+            Name("Function"),
+            Path("Where"),
+        ]);
+        let blank = Cell::default;
+        let remark = |cell| [blank(), blank(), blank(), cell, blank()];
+        let part = |cost: Cost, name: Cell, place: Cell| {
+            let amount = Cell::styled(self.amount(cost), BOLD);
+            [amount, self.share(cost, inclusive), self.calls(cost), name, place]
+        };
+        table.row(part(inclusive, Cell::plain("in all"), blank()));
+        table.row(part(own.without_calls(), Cell::plain("in itself"), blank()));
+        for (heading, calls) in [("Called by", &one.callers), ("Calls", &one.callees)] {
+            if !calls.is_empty() {
+                table.row(remark(blank()));
+                table.row(remark(Cell::styled(heading, ACCENT)));
             }
-            page.line("")?;
-            let mut table = Table::new([
-                Number("Inclusive"),
-                Number(""),
-                Number("Calls"),
-                Name(heading),
-                Path("Where"),
-            ]);
             for &(id, cost) in calls.iter().take(self.rows) {
-                let is_recursive = id == one.function;
-                table.row([
-                    if is_recursive {
-                        Cell::dim("recursive")
-                    } else {
-                        Cell::styled(self.amount(cost), BOLD)
-                    },
-                    if is_recursive { Cell::default() } else { self.share(cost, whole) },
-                    self.calls(cost),
-                    self.name(id),
-                    page.place(&self.profile.functions[id]),
-                ]);
+                let mut row = part(cost, self.name(id), page.place(&self.profile.functions[id]));
+                if id == one.function {
+                    (row[0], row[1]) = (Cell::dim("recursive"), blank());
+                }
+                table.row(row);
             }
-            page.table(&table)?;
-            note_rest(page, calls.len(), self.rows, "-n 0")?;
+            if calls.len() > self.rows {
+                table
+                    .row(remark(Cell::dim(format_args!("… and {} more", calls.len() - self.rows))));
+            }
         }
-        Ok(())
+        page.table(&table)
     }
 
     fn print_queries(&self, page: &mut Page, queries: &[Query], rows: usize) -> io::Result<()> {
@@ -206,18 +208,19 @@ impl Report<'_> {
     }
 
     fn describe_issuer(&self, page: &Page, issuer: &Issuer) -> Vec<String> {
-        let describe = |id: FunctionId| {
-            let function = &self.profile.functions[id];
-            let place =
-                labels::place(function).map(|place| format!(" ({})", page.relative(&place)));
-            labels::name(function) + &place.unwrap_or_default()
-        };
+        let describe = |id| self.describe(page, id);
         let caller = describe(issuer.caller);
         match issuer.looped_in {
             None => vec![format!("from {caller}")],
             Some(id) if id == issuer.caller => vec![format!("from a loop in {caller}")],
             Some(id) => vec![format!("from {caller}"), format!("  by a loop in {}", describe(id))],
         }
+    }
+
+    fn describe(&self, page: &Page, id: FunctionId) -> String {
+        let function = &self.profile.functions[id];
+        let place = labels::place(function).map(|place| format!(" ({})", page.relative(&place)));
+        labels::name(function) + &place.unwrap_or_default()
     }
 
     fn name(&self, id: FunctionId) -> Cell {

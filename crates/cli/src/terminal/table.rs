@@ -150,14 +150,27 @@ fn fit(text: &str, room: usize, column: Column) -> String {
     if measure_text_width(text) <= room {
         return text.to_owned();
     }
-    // A query shows its purpose at the start, and a function or a path at the end.
-    let is_query = matches!(column, Column::Name(_)) && text.contains(' ');
-    if is_query {
-        return format!("{}…", take_width(text.chars(), room - 1).into_iter().collect::<String>());
+    let mut head = "";
+    if let Column::Name(_) = column {
+        // A query shows its purpose at the start, and a function or a path at the end.
+        if let Some(at) = text.find('#') {
+            return cut_end(&format!("…{}", &text[at..]), room);
+        } else if text.contains(' ') {
+            return cut_end(text, room);
+        }
+        head = ["load::", "eval::"].into_iter().find(|head| text.starts_with(head)).unwrap_or("");
     }
-    let tail: String = take_width(text.chars().rev(), room - 1).into_iter().rev().collect();
+    let tail = take_width(text.chars().rev(), room - 1 - head.len());
+    let tail: String = tail.into_iter().rev().collect();
     let whole_parts = tail.find(['/', '\\']).map_or(&*tail, |start| &tail[start..]);
-    format!("…{whole_parts}")
+    format!("{head}…{whole_parts}")
+}
+
+fn cut_end(text: &str, room: usize) -> String {
+    if measure_text_width(text) <= room {
+        return text.to_owned();
+    }
+    take_width(text.chars(), room - 1).into_iter().chain(['…']).collect()
 }
 
 fn take_width(characters: impl Iterator<Item = char>, room: usize) -> Vec<char> {
@@ -199,6 +212,13 @@ mod tests {
         assert!(narrow.lines().all(|line| measure_text_width(line) <= 50), "{narrow}");
         assert!(narrow.contains(r"…\Gateway::authorise") && narrow.contains(".php:12"), "{narrow}");
         assert!(!narrow.contains("Unused"));
+    }
+
+    #[test]
+    fn a_cut_name_still_shows_its_kind() {
+        let cut = |text| fit(text, 20, Column::Name(""));
+        assert_eq!(cut("load::Framework/TestCase.php"), "load::…/TestCase.php");
+        assert_eq!(cut("PDOStatement::execute#SELECT a FROM orders"), "…#SELECT a FROM ord…");
     }
 
     #[test]

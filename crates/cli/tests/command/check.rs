@@ -74,7 +74,7 @@ fn every_run_must_keep_an_absolute_limit_and_the_median_a_baseline() {
     check(&sandbox, "new", "time <= 500us").exits(1).shows("in 1 of 3 runs, worst new/3");
     check(&sandbox, "new --baseline old", "time <= baseline + 10%")
         .exits(0)
-        .shows("112 µs baseline 102 µs");
+        .shows("112 µs limit 112 µs, baseline 102 µs");
     check(&sandbox, "new --baseline old", "time <= baseline + 9us").exits(1);
     check(&sandbox, "new", "time <= baseline").exits(2).shows("needs a --baseline");
 }
