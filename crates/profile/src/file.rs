@@ -12,6 +12,7 @@ use crate::{
 
 pub const EXTENSION: &str = ".xhprof.json";
 pub const VERSION: u32 = 1;
+const MAX_PATH_BYTES: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -201,6 +202,12 @@ impl Document<'_> {
     fn read_functions(&self) -> Result<Functions, Error> {
         let FunctionColumns { name, detail, file, line } = &self.functions;
         let rows = row_count(&[name.len(), detail.len(), file.len(), line.len()], &[])?;
+        // Each function gets its own copy of a path that the file states once.
+        let paths = file.iter().flatten().filter_map(|&index| self.files.get(index as usize));
+        require(
+            paths.map(|path| path.len() as u64).sum::<u64>() <= MAX_PATH_BYTES,
+            "the functions' paths add up to more than 256 MiB",
+        )?;
         let mut functions = Functions::default();
         require(rows >= functions.as_slice().len(), "the reserved functions are missing")?;
         for row in 0..rows {

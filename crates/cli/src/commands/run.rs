@@ -105,7 +105,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         session.has_ended(status.signal().map_or(Duration::ZERO, |_| PATIENCE_AFTER_SIGNAL));
     let collected = session
         .collect(&destination)
-        .and_then(|collected| collected.ok_or_else(|| no_profile(&php, status)));
+        .and_then(|collected| collected.ok_or_else(|| no_profile(&args.command, status)));
     let outcome = collected.and_then(|(profile, saved)| {
         if !args.quiet {
             // With stderr gone, the program's own status is still what counts.
@@ -166,15 +166,18 @@ fn report_failed_start(program: &Path, error: &io::Error) -> ExitCode {
     ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 })
 }
 
-fn no_profile(php: &Php, status: ExitStatus) -> anyhow::Error {
+fn no_profile(command: &[OsString], status: ExitStatus) -> anyhow::Error {
     if let Some(signal) = status.signal() {
         let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
         return anyhow!("no profile: {name} ended the command before PHP could save one");
     }
+    if Php::named_by(command).is_some() {
+        return anyhow!("no profile: PHP ran no script, or could not save; see its messages above");
+    }
     anyhow!(
-        "no profile: the command ran no PHP script that read our settings. They do not reach \
-         `php -n`, a container, a cleared environment (sudo, env -i), or another PHP than {} (see --php)",
-        php.program.display()
+        "no profile: the command ran no PHP script that got our settings. They do not reach \
+         `php -n`, a container or a cleared environment (sudo, env -i). If it uses another PHP \
+         version, name that with --php"
     )
 }
 

@@ -80,7 +80,7 @@ impl<'de> Visitor<'de> for ObjectVisitor {
                     Entry::Stack(stack) => {
                         object.array.add_sample(key.as_bytes(), stack.as_bytes())
                     }
-                    Entry::Number(_) | Entry::Other => object.array.has_foreign_entry = true,
+                    Entry::Number(_) | Entry::Other => object.array.add_other(&key),
                 }
             }
         }

@@ -27,6 +27,8 @@ pub enum Error {
     Cut,
     #[error("not a profile in any format that xhprof reads")]
     Foreign,
+    #[error("a JSON list; if it holds profiles, put one on each line with `jq -c '.[]'`")]
+    List,
     #[error("the profile holds no calls or samples")]
     NoData,
     #[error("the profile is larger than the limit of {} MiB", .0 >> 20)]
@@ -169,6 +171,7 @@ fn parse(document: &[u8]) -> Result<Profile, Error> {
     match document {
         [] => Err(Error::Empty),
         b"[]" | b"null" | b"N;" => Err(Error::NoData),
+        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => Err(Error::List),
         [b'{', ..] => json::read(document),
         [b'a', b':', ..] => serialized::read(document),
         _ => Err(Error::Foreign),
@@ -181,6 +184,8 @@ struct ClassicArray {
     edges: edges::EdgeImporter,
     samples: samples::SampleImporter,
     has_foreign_entry: bool,
+    /// The first key that names a call but has no costs.
+    bad_edge: Option<String>,
 }
 
 impl ClassicArray {
@@ -188,7 +193,19 @@ impl ClassicArray {
         self.has_foreign_entry |= self.samples.add(time, stack).is_none();
     }
 
+    fn add_other(&mut self, key: &str) {
+        self.has_foreign_entry = true;
+        if key == "main()" || key.contains("==>") {
+            // A detail is not yet sanitised, and so stays out of messages.
+            let name = key.split('#').next().unwrap_or(key);
+            self.bad_edge.get_or_insert_with(|| name.chars().take(100).collect());
+        }
+    }
+
     fn finish(self) -> Result<Profile, Error> {
+        if let Some(key) = self.bad_edge {
+            return Err(Error::Invalid(format!("the costs of {key} are not all numbers")));
+        }
         let run = Run { reason: Reason::Imported, ..Run::default() };
         match (self.has_foreign_entry, self.edges.is_empty(), self.samples.is_empty()) {
             (false, true, true) => Err(Error::NoData),

@@ -1,5 +1,6 @@
 //! Picks the rows of a report. `text` and `json` then print the same ones.
 
+mod findings;
 mod json;
 mod summary;
 mod text;
@@ -8,6 +9,7 @@ mod tree;
 use std::cmp::Reverse;
 
 use anyhow::bail;
+pub use findings::Findings;
 use hashbrown::HashMap;
 use xhprof_profile::{
     Cost, FunctionId, Metric, Profile, Text,

@@ -20,7 +20,15 @@ impl Report<'_> {
         let facts = self.facts().join(" · ");
         let gap = if facts.is_empty() { "" } else { "  " };
         page.line(format_args!("{BOLD}{subject}{BOLD:#}{gap}{DIM}{}{DIM:#}", printable(facts)))?;
-        page.line(self.totals().join(" · "))?;
+        page.line(self.totals(1))?;
+        if self.counts.runs > 1 {
+            page.line(format_args!("{DIM}The mean run:{DIM:#} {}", self.totals(self.counts.runs)))?;
+        }
+        if self.profile.mode == Mode::Sampled && self.figures.total.wall == 0 {
+            page.line(format_args!(
+                "{CAUTION}No samples:{CAUTION:#} it ended within one interval."
+            ))?;
+        }
         if run.cut_short {
             page.line(format_args!("{CAUTION}Cut short{CAUTION:#} by a signal, or by the program's own xhprof_enable()."))?;
         }
@@ -54,30 +62,23 @@ impl Report<'_> {
         facts
     }
 
-    fn totals(&self) -> Vec<String> {
-        let runs = self.counts.runs as f64;
+    /// The totals, divided by `runs`.
+    fn totals(&self, runs: usize) -> String {
         let mut totals = Vec::new();
+        let mut add =
+            |amount: String, name: &str| totals.push(format!("{BOLD}{amount}{BOLD:#} {name}"));
         for metric in [Metric::Wall, Metric::Cpu, Metric::Peak, Metric::Calls] {
-            if !self.profile.metrics.contains(metric) {
-                continue;
+            // Peaks of separate runs do not add up to anything.
+            let is_peak = metric == Metric::Peak;
+            if self.profile.metrics.contains(metric) && (!is_peak || runs == self.counts.runs) {
+                let name = if is_peak { "peak memory growth" } else { units::metric_name(metric) };
+                add(units::amount(metric, self.figures.total[metric] as f64 / runs as f64), name);
             }
-            let total = self.figures.total[metric] as f64;
-            let name = if metric == Metric::Peak {
-                "peak memory growth"
-            } else {
-                units::metric_name(metric)
-            };
-            let mut text = format!("{BOLD}{}{BOLD:#} {name}", units::amount(metric, total));
-            if runs > 1.0 {
-                text += &format!(" {DIM}({} a run){DIM:#}", units::amount(metric, total / runs));
-            }
-            totals.push(text);
         }
-        let queries = self.figures.query_count(self.profile);
-        if queries > 0 {
-            let noun = if queries == 1 { "query" } else { "queries" };
-            totals.push(format!("{BOLD}{}{BOLD:#} {noun}", units::count(queries as f64)));
+        let queries = self.figures.query_count(self.profile) as f64 / runs as f64;
+        if queries > 0.0 {
+            add(units::count(queries), if queries == 1.0 { "query" } else { "queries" });
         }
-        totals
+        totals.join(" · ")
     }
 }

@@ -219,7 +219,7 @@ impl Report<'_> {
 
     fn describe(&self, page: &Page, id: FunctionId) -> String {
         let function = &self.profile.functions[id];
-        let place = labels::place(function).map(|place| format!(" ({})", page.relative(&place)));
+        let place = labels::place(function).map(|place| format!(" ({})", page.brief(&place)));
         labels::name(function) + &place.unwrap_or_default()
     }
 

@@ -62,6 +62,13 @@ impl Page {
         self.here.as_ref().and_then(|here| path.strip_prefix(here)).unwrap_or(path)
     }
 
+    /// For a path inside a sentence: on a terminal, only its last two parts.
+    pub fn brief<'a>(&self, path: &'a str) -> &'a str {
+        let path = self.relative(path);
+        let start = path.rmatch_indices('/').nth(1).filter(|_| self.width.is_some());
+        start.map_or(path, |(at, _)| &path[at + 1..])
+    }
+
     pub fn place(&self, function: &Function) -> Cell {
         Cell::dim(self.relative(&labels::place(function).unwrap_or_default()))
     }

@@ -158,6 +158,11 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
         (br#"{"size": {"width": 3}}"#, "not a profile"),
         (b"<?php echo 1;", "not a profile"),
         (b"a:1:{i:0;i:1;}", "not a profile"),
+        (
+            br#"{"main()": {"ct": "1"}}"#,
+            "not a valid profile: the costs of main() are not all numbers",
+        ),
+        (br#"[{"profile": {}}]"#, "a JSON list"),
         (b"N;", "the profile holds no calls"),
     ] {
         sandbox.write("bad", bytes);

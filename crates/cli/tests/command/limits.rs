@@ -117,6 +117,14 @@ fn oversized_input_is_refused_under_a_memory_cap() {
         sandbox.write("nested", format!("{start}{}", nested.repeat(1_000_000)));
         capped(200, "nested").refuses("nested: ");
     }
+    let names: Vec<String> = (0..5000).map(|number| format!("f{number}@PATH:1")).collect();
+    sandbox.save("paths", &profile(&names.iter().map(|name| (&**name, 1, 1)).collect::<Vec<_>>()));
+    let long_path = "p".repeat(1 << 20);
+    sandbox.write(
+        "paths",
+        String::from_utf8_lossy(&sandbox.read("paths")).replace("PATH", &long_path),
+    );
+    capped(200, "paths").refuses("paths add up to more than");
     sandbox.write("liar", "a:2000000000:{s:2000000000:\"a\";}");
     capped(200, "liar").refuses("liar: ");
 }

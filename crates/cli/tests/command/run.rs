@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     os::unix::process::{CommandExt, ExitStatusExt},
     process::{Command, Stdio},
 };
@@ -177,9 +177,36 @@ fn the_programs_own_handler_still_decides() {
 }
 
 #[test]
+fn ctrl_c_in_a_terminal_reaches_the_program_once() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "a.php",
+        r#"<?php $count = 0;
+        pcntl_signal(SIGINT, function () use (&$count) { $count++; });
+        echo "ready\n";
+        while ($count === 0) { pcntl_signal_dispatch(); }
+        usleep(300000);
+        pcntl_signal_dispatch();
+        exit(10 + $count);"#,
+    );
+    let script =
+        r#"SHELL=/bin/sh script -qec "exec env --default-signal $0 run -o p php a.php" /dev/null"#;
+    let mut command = command(&sandbox, script);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut keys, mut screen) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    screen.read_line(&mut String::new()).unwrap();
+    keys.write_all(b"\x03").unwrap();
+    let report = std::io::read_to_string(screen).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(11), "{report}");
+    assert!(report.contains("Saved p"), "{report}");
+}
+
+#[test]
 fn without_a_profile_it_says_why() {
     let sandbox = sandbox();
     shell(&sandbox, "$0 run -- sh -c 'php -n work.php'").refuses("They do not reach `php -n`");
+    shell(&sandbox, "$0 run -- php none.php").exits(1).shows("PHP ran no script");
     shell(&sandbox, "$0 run -- false").exits(1).shows("ran no PHP script");
     shell(&sandbox, "$0 run -- sh -c 'kill -KILL $$'; echo $?")
         .shows("137 error: no profile: SIGKILL");

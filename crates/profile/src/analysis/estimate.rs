@@ -13,7 +13,7 @@ use crate::{
 /// Edges can spell out endless paths, so the heaviest get this many nodes, and two per edge.
 const SPARE_NODES: usize = 50_000;
 /// An estimated path below this share of the run stays folded.
-const SMALLEST_SHARE: f64 = 1e-5;
+const SMALLEST_SHARE: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub struct CallTree<'a> {
