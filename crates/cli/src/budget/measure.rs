@@ -1,7 +1,7 @@
 //! What a rule measures in one run. A figure that would be a guess is refused.
 
 use xhprof_profile::{
-    Function, Metric, Profile,
+    Function, FunctionId, Metric, Profile,
     analysis::{Figures, GroupFigures, queries_within},
 };
 
@@ -61,7 +61,11 @@ pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Option<i64>, String
 
 /// Our files give every user function a file. In a classic one, only well-known names can tell.
 fn has_builtins(functions: &[Function]) -> bool {
-    let recorded = || functions.iter().skip(3).filter(|function| !function.is_compilation());
+    let recorded = || {
+        functions[FunctionId::TRUNCATED.index() + 1..]
+            .iter()
+            .filter(|function| !function.is_compilation())
+    };
     let has_files = recorded().any(|function| function.file.is_some());
     recorded().any(|function| {
         function.is_query()

@@ -3,7 +3,7 @@ use std::{path::PathBuf, process::ExitCode};
 use anyhow::ensure;
 use xhprof_profile::analysis::{Diff, Tally};
 
-use super::options::{MetricName, Selection, explain_mixed_modes, percentage};
+use super::options::{MetricName, Selection, explain_mixed_modes, percentage, row_limit};
 use crate::{
     report::Findings,
     terminal::{self, Page},
@@ -60,11 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     let (before, after) = (tally(&args.before)?, tally(&args.after)?);
     let diff = Diff::new(&before, &after)?;
-    let rows = match args.top {
-        None if !args.json => 10,
-        None | Some(0) => usize::MAX,
-        Some(rows) => rows,
-    };
+    let rows = row_limit(args.top, args.json, 10);
     let findings = Findings::new(&diff, metric, args.min / 100.0, rows);
     if args.json {
         findings.print_json([before.runs(), after.runs()])?;

@@ -57,6 +57,15 @@ pub fn percentage(text: &str) -> Result<f64, &'static str> {
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
 }
 
+/// Zero means all, and so does no number where a program reads the output.
+pub fn row_limit(asked: Option<usize>, is_json: bool, usual: usize) -> usize {
+    match asked {
+        None if !is_json => usual,
+        None | Some(0) => usize::MAX,
+        Some(rows) => rows,
+    }
+}
+
 pub fn explain_mixed_modes(error: MixedModes) -> anyhow::Error {
     anyhow!("{error}; pick one kind with --mode")
 }

@@ -2,7 +2,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use xhprof_profile::Metric;
 
-use super::options::{MetricName, Selection, measured_metric, percentage};
+use super::options::{MetricName, Selection, measured_metric, percentage, row_limit};
 use crate::{
     pattern::Pattern,
     report::{Order, Repeats, Report, Settings, View},
@@ -82,11 +82,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None if args.queries => View::Queries,
         None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
     };
-    let rows = match args.top {
-        None if !args.json => 20,
-        None | Some(0) => usize::MAX,
-        Some(rows) => rows,
-    };
+    let rows = row_limit(args.top, args.json, 20);
     let report = Report::new(&profile, counts, &repeats, Settings { view, metric, rows })?;
     if args.json {
         report.print_json()?;

@@ -84,7 +84,7 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
 fn node_label(function: &Function) -> String {
     const SHORT: usize = 30;
     let name = labels::distinct_name(function);
-    match name.rfind('\\').filter(|_| name.len() > SHORT && function.detail.is_none()) {
+    match name.rfind('\\').filter(|_| name.len() > SHORT && !name.contains([' ', '#'])) {
         Some(at) => format!(r"{}\n{}", quoted(&name[..=at]), quoted(&name[at + 1..])),
         None => quoted(&name),
     }

@@ -176,7 +176,12 @@ impl Report<'_> {
                     .row(remark(Cell::dim(format_args!("… and {} more", calls.len() - self.rows))));
             }
         }
-        page.table(&table)
+        page.table(&table)?;
+        let parts = one.callees.iter().map(|(_, cost)| cost.wall);
+        if parts.fold(own.wall, i64::saturating_add) > inclusive.wall {
+            page.note("Some callees call it again, so their costs overlap.")?;
+        }
+        Ok(())
     }
 
     fn print_queries(&self, page: &mut Page, queries: &[Query], rows: usize) -> io::Result<()> {

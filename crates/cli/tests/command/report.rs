@@ -27,6 +27,18 @@ fn recursion_counts_once_among_callers() {
 }
 
 #[test]
+fn the_function_view_says_when_callees_overlap() {
+    let sandbox = Sandbox::new();
+    sandbox.save("p", &profile(&[("a", 1, 10), ("a;b", 1, 20), ("a;b;a", 2, 70)]));
+    let ran = sandbox
+        .xhprof("report p -f a")
+        .exits(0)
+        .shows("100 µs 100% 3 in all 80.0 µs 80.0% in itself");
+    ran.shows("Calls 90.0 µs 90.0% 1 b").shows("their costs overlap");
+    assert!(!Sandbox::with_shop().xhprof("report shop.json -f menu").stdout.contains("overlap"));
+}
+
+#[test]
 fn functions_are_found_by_place_filtered_and_sorted() {
     let sandbox = Sandbox::with_shop();
     let lines = |arguments: &str| -> Vec<_> {

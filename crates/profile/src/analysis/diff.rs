@@ -113,7 +113,8 @@ impl<'a> Diff<'a> {
                 inclusive: change(old_row.inclusive, new_row.inclusive),
             });
         });
-        functions.sort_by(|a, b| b.own.delta().abs().total_cmp(&a.own.delta().abs()));
+        // The bits of a positive float sort as it does.
+        functions.sort_by_cached_key(|row| std::cmp::Reverse(row.own.delta().abs().to_bits()));
         Ok(Self {
             metrics: measured.0.map(|(_, metrics)| metrics).unwrap_or_default(),
             total: change(before.total, after.total),

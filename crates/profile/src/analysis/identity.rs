@@ -1,7 +1,9 @@
 //! Which functions of different runs are the same function.
 
+use std::hash::BuildHasher;
+
 use bstr::ByteSlice;
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::{Function, FunctionId, Functions, Text};
 
@@ -18,7 +20,7 @@ impl Function {
 
     /// The last part of its file's path.
     pub fn file_name(&self) -> Option<&[u8]> {
-        self.file.as_ref()?.rsplit_str("/").next()
+        self.file.as_ref()?.rsplit(|&byte| byte == b'/').next()
     }
 }
 
@@ -27,7 +29,8 @@ impl Function {
 #[derive(Clone, Debug, Default)]
 pub(super) struct SharedFunctions {
     pub(super) functions: Functions,
-    named: HashMap<Function, FunctionId>,
+    named: HashTable<(u64, FunctionId)>,
+    hasher: DefaultHashBuilder,
 }
 
 impl SharedFunctions {
@@ -37,18 +40,20 @@ impl SharedFunctions {
     }
 
     fn id(&mut self, function: &Function) -> FunctionId {
-        if let Some(id) = self.functions.find(function) {
+        let Self { functions, named, hasher } = self;
+        if function.file.is_none() || function.is_anonymous() || function.is_compilation() {
+            return functions.find(function).unwrap_or_else(|| functions.intern(function.clone()));
+        }
+        let hash = hasher.hash_one(key(function));
+        if let Some(&(_, id)) = named.find(hash, |&(_, id)| key(&functions[id]) == key(function)) {
             return id;
         }
-        if function.file.is_none() || function.is_anonymous() || function.is_compilation() {
-            return self.functions.intern(function.clone());
-        }
-        let key = Function {
-            name: function.name.clone(),
-            detail: function.detail.clone(),
-            file: function.file_name().map(Text::from),
-            line: 0,
-        };
-        *self.named.entry(key).or_insert_with(|| self.functions.intern(function.clone()))
+        let id = functions.intern(function.clone());
+        named.insert_unique(hash, (hash, id), |&(hash, _)| hash);
+        id
     }
+}
+
+fn key(function: &Function) -> (&Text, &Option<Text>, Option<&[u8]>) {
+    (&function.name, &function.detail, function.file_name())
 }

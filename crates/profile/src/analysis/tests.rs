@@ -9,9 +9,12 @@ const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "PDO::query"];
 /// A random run, and each stack that it spent time in.
 fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)>) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut recorder =
-        Recorder::new([Metric::Calls, Metric::Wall].into_iter().collect(), max_paths);
-    let callees = NAMES.map(|name| recorder.register(Function::named(name), None));
+    let mut recorder = Recorder::new(
+        [Metric::Calls, Metric::Wall].into_iter().collect(),
+        max_paths,
+        Default::default(),
+    );
+    let callees = NAMES.map(|name| recorder.functions.intern(Function::named(name)));
     let (mut stack, mut spent, mut now) = (Vec::new(), Vec::new(), 0);
     for _ in 0..300 {
         let time = random.i64(1..50) * 1000;
@@ -26,6 +29,7 @@ fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)
             stack.push(NAMES[choice]);
             recorder.enter(
                 callees[choice],
+                None,
                 CallSite { frame: FrameId(stack.len()), caller: FrameId(stack.len() - 1) },
             );
         }
@@ -33,7 +37,7 @@ fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)
             recorder.fold(1.0);
         }
     }
-    (recorder.finish(1.0), spent)
+    (recorder.finish(1.0).0, spent)
 }
 
 fn id(profile: &Profile, name: &str) -> FunctionId {
