@@ -143,7 +143,7 @@ fn interrupt(
     code: &str,
     send: impl Fn(Pid) -> rustix::io::Result<()>,
 ) -> std::process::ExitStatus {
-    sandbox.write("a.php", format!("{WORK} {code} echo \"ready\\n\"; sleep(60);"));
+    sandbox.write("a.php", format!("{WORK} {code}"));
     let mut command = command(sandbox, "exec env --default-signal $0 run -q -o p -- php a.php");
     let mut child = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
@@ -157,7 +157,7 @@ fn death_by_signal_gives_a_profile_and_stays_a_death_by_signal() {
         [(Signal::TERM, false), (Signal::HUP, false), (Signal::INT, true), (Signal::TERM, true)]
     {
         let sandbox = sandbox();
-        let status = interrupt(&sandbox, "", |pid| {
+        let status = interrupt(&sandbox, r#"echo "ready\n"; sleep(60);"#, |pid| {
             if to_group { kill_process_group(pid, signal) } else { kill_process(pid, signal) }
         });
         assert_eq!(status.signal(), Some(signal.as_raw()));
@@ -171,7 +171,9 @@ fn death_by_signal_gives_a_profile_and_stays_a_death_by_signal() {
 #[test]
 fn the_programs_own_handler_still_decides() {
     let sandbox = sandbox();
-    let handler = "pcntl_async_signals(true); pcntl_signal(SIGTERM, fn () => exit(7));";
+    // Short sleeps, since PHP runs no handler for a signal that comes just before one until it ends.
+    let handler = r#"pcntl_async_signals(true); pcntl_signal(SIGTERM, fn () => exit(7));
+        echo "ready\n"; for ($i = 0; $i < 600; $i++) { usleep(100000); }"#;
     assert_eq!(interrupt(&sandbox, handler, |pid| kill_process(pid, Signal::TERM)).code(), Some(7));
     assert_eq!(report(&sandbox, "p")["run"]["cut_short"], false);
 }
