@@ -32,6 +32,7 @@ start_nginx() {
     cat >"$work/$1.conf" <<CONF
 daemon off;
 master_process off;
+user root;
 pid $work/$1.pid;
 events {}
 http {
