@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use xhprof_profile::store;
 
 use crate::{
@@ -46,6 +46,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(folder) => folder.clone(),
         None => store::output_dir(Path::new(""))?,
     };
+    ensure!(
+        !folder.is_file(),
+        "{} is a file; name its folder, or make a page of it with `xhprof export FILE -o run.html`",
+        folder.display()
+    );
     let folder = (folder.read_dir().and_then(|_| folder.canonicalize()))
         .with_context(|| format!("cannot read the folder {}", folder.display()))?;
     let token = match &args.token_file {

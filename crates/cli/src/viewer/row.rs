@@ -4,6 +4,7 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
     path::Path,
     sync::Arc,
+    time::{Duration, SystemTime},
 };
 
 use serde::Serialize;
@@ -96,13 +97,16 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// `modified` stands in for a start that the file does not tell.
+    /// `modified` stands in for a start that is missing or cannot be right.
     pub fn new(place: Place, modified: u64, profile: Result<Profile, String>) -> Self {
         let (mut facts, run, damage) = match profile {
             Ok(profile) => (Facts::new(&profile, &Figures::new(&profile)), profile.run, None),
             Err(cause) => (Facts { failed: true, ..Facts::default() }, Run::default(), Some(cause)),
         };
-        if facts.started == 0 {
+        // One start in the far future would squeeze all other runs into a corner of the plot.
+        let tomorrow =
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + Duration::from_secs(86_400);
+        if facts.started == 0 || u128::from(facts.started) > tomorrow.as_millis() {
             facts.started = modified;
         }
         let subject = labels::subject(&run).unwrap_or_else(|| place.file.display().to_string());

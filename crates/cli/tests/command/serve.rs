@@ -142,6 +142,7 @@ fn a_busy_port_is_passed_over_unless_the_token_is_fixed() {
     assert_eq!(service.send("/?token=0123456789abcdef", &[], b"").status(), 200);
     sandbox.write("token", "short");
     sandbox.xhprof("serve runs --token-file token").refuses("16 or more");
+    sandbox.xhprof("serve token").refuses("is a file");
     sandbox.xhprof("serve missing").refuses("cannot read the folder missing");
 }
 
@@ -176,6 +177,11 @@ fn the_list_follows_the_folder_and_holds_nothing_but_its_profiles() {
     assert_eq!(viewer.ask("/api/profile?ids=0000000000000001", b"").1["source"]["runs"], 1);
     fs::remove_file(sandbox.path("runs/two.jsonl")).unwrap();
     viewer.rows(3);
+
+    let mut ahead = shop();
+    ahead.run.started_us = u64::MAX;
+    sandbox.save("runs/ahead.json", &ahead);
+    assert!(viewer.rows(4).iter().all(|row| row["started"].as_u64().unwrap() < 10_000_000_000_000));
 }
 
 #[test]

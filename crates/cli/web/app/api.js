@@ -57,13 +57,13 @@ export class Resource {
     this.#isLive = live;
   }
 
-  /** @param {Params} values */
-  want(values) {
+  /** @param {Params} values @param {boolean} isHeld keeps a live one from following */
+  want(values, isHeld = false) {
     const query = `?${queryString(values)}`;
     const version = server.status?.version ?? 0;
     // A run that was not found may only be waiting for the index.
     const follows =
-      this.#isLive ||
+      (this.#isLive && !isHeld) ||
       this.failure !== null ||
       (server.status?.waiting === 0 && this.data !== null && this.#isPartial(this.data));
     const isStale = follows && version !== this.#version && !this.isLoading;

@@ -109,7 +109,7 @@ export function summary(trend) {
   if (trend.count < 2) return "";
   return html`<section class="card summary">
     <dl>
-      ${figure("Typical runs", html`<span title="Triggered, slow-only and cut-short runs are left out">${count(trend.count)}</span>`)}
+      ${figure("Typical runs", html`<i class="key count"></i><span title="Triggered, slow-only and cut-short runs are left out">${count(trend.count)}</span>`)}
       ${figure("Median", html`<i class="key median"></i>${amount("wall", trend.median)}`)}
       ${figure("95th percentile", html`<i class="key p95"></i>${amount("wall", trend.p95)}`)}
     </dl>

@@ -135,6 +135,10 @@ class FlameGraph extends HTMLElement {
       .each(function ({ data }) {
         const box = /** @type {Box} */ (data);
         if (!box.name) this.querySelector("foreignObject")?.remove();
+        // The library lets each bar grow for a quarter of a second, whatever its settings.
+        const bar = /** @type {Element} */ (this.firstElementChild);
+        d3.interrupt(bar);
+        bar.setAttribute("width", this.getAttribute("width") ?? "");
         elements.set(box, this);
         boxes.set(this, box);
       });

@@ -3,7 +3,7 @@
 import { html } from "lit-html";
 import { amended, go, params } from "app/address.js";
 import "app/flame-graph.js";
-import { METRIC_NAMES, amount, counted, percent, relative, signed } from "app/format.js";
+import { amount, counted, percent, relative, signed } from "app/format.js";
 import { chosenFunction, colourClass, matching, place, remembered, splitName } from "app/functions.js";
 import { choices, notice, searchBox } from "app/widgets.js";
 
@@ -123,7 +123,9 @@ export function flamePane(subject) {
             .picture=${picture}
             aria-label="Flame graph. Arrow keys move, Enter zooms in, Backspace zooms out."
           ></flame-graph>`
-        : html`<p class="nothing">Nothing to draw for ${METRIC_NAMES[metric]}.</p>`
+        : html`<p class="nothing">
+            ${metric === "wall" ? "No time was recorded. A run shorter than the sampling interval has no samples." : "No call path cost any of this."}
+          </p>`
     }
     ${legend(isComparison)}`;
 }

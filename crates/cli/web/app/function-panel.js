@@ -83,6 +83,7 @@ export function overviewPanel(view) {
   const repeated = queries.filter((query) => query.repeated).sort((a, b) => b.most - a.most);
   return html`<aside class="card panel" aria-label="Where to look">
     <h3>Hot spots <span>by ${metric === "calls" ? "calls" : "self cost"}</span></h3>
+    ${hotSpots(view).length === 0 ? html`<p class="hint">None.</p>` : ""}
     <ol>
       ${hotSpots(view).map(({ id, caller }) =>
         entry(
@@ -99,7 +100,7 @@ export function overviewPanel(view) {
         ? ""
         : html` <h3>
               Repeated queries
-              <a href=${amended({ tab: "queries", sort: null, find: null })}>All ${count(repeated.length)}</a>
+              <a href=${amended({ tab: "queries", sort: null, find: null })}>All queries</a>
             </h3>
             ${repeated.slice(0, REPEATED_QUERIES).map(
               (query) =>

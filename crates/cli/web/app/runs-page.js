@@ -21,7 +21,8 @@ const list = new Resource("runs", { live: true });
 
 export function runsPage() {
   const { sort, ascending, page, picked } = params();
-  const runs = list.want({ ...selection(), sort, ascending, page });
+  // Rows that move are hard to pick.
+  const runs = list.want({ ...selection(), sort, ascending, page }, Boolean(picked));
   const ids = picked?.split(",") ?? [];
   return (
     emptyFolder() ??
@@ -106,7 +107,7 @@ function columns(runs, ids) {
     { key: "pick", title: "", style: "", cell: pick },
     { key: "started", title: "Time", style: "quiet", order: true, cell: (run) => moment(run.started) },
     { key: "target", title: "URL or command", style: "wide", order: true, cell: describe },
-    { key: "status", title: "Status", style: "number extra", order: true, cell: statusBadge },
+    { key: "status", title: "Status", style: "number", order: true, cell: statusBadge },
     {
       key: "duration",
       title: "Duration",

@@ -196,6 +196,7 @@ declare const d3: {
     };
   };
   timerFlush(): void;
+  interrupt(element: Element): void;
 };
 
 interface FlameChart {

@@ -76,7 +76,15 @@ viewerTest("a new run appears by itself and leads to a file and line", async ({ 
 viewerTest("zoom, search, direction and metric live in the address", async ({ page, folder, open }) => {
   const run = record(folder, 30);
   await open(`#/profile?ids=${run.id}`);
-  await frames(page, "Shop\\menu").first().click();
+  const widthsAtOnce = await frames(page, "Shop\\menu")
+    .first()
+    .evaluate(async (frame) => {
+      await frame.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+      return ["flame-graph svg", "flame-graph rect"].map((part) =>
+        document.querySelector(part).getAttribute("width"),
+      );
+    });
+  assert.equal(widthsAtOnce[1], widthsAtOnce[0]);
   await rootIs(page, "Shop\\menu");
   assert.equal(await frames(page, "Shop\\total").count(), 0);
   await page.getByRole("searchbox").fill("MENU");
@@ -136,6 +144,10 @@ viewerTest("two runs compare", async ({ page, folder, open }) => {
   await shows(page, "g.less-3", "Shop\\total");
   await click(page, "Functions");
   await shows(page, "tbody tr", /Shop\\price.*300\s*10\s*-290/s);
+  await page.locator("tbody tr", { hasText: "usleep" }).click();
+  await click(page, "Wall time");
+  await shows(page, "table.change", "Inclusive");
+  assert.equal(await page.locator(".panel h2").innerText(), "usleep");
 });
 
 viewerTest("routes merge, and compare as selections", async ({ page, folder, open }) => {
@@ -157,6 +169,30 @@ viewerTest("routes merge, and compare as selections", async ({ page, folder, ope
   await click(page, "Calls");
   await click(page, "Functions");
   await shows(page, "tbody tr", /Shop\\price.*15\s*101\s*\+86/s);
+});
+
+viewerTest("the list sorts, searches and narrows to a dragged period", async ({ page, folder, open }) => {
+  const profile = JSON.parse(readFileSync(record(scratchFolder(), 1).file));
+  for (let run = 0; run < 120; run++) {
+    const started = (1_700_000_000 + run * 60) * 1e6;
+    profile.run = { url: `/page-${run}`, started_us: started, duration_us: (200 - run) * 1000 };
+    writeFileSync(join(folder, `${run}.json`), JSON.stringify(profile));
+  }
+  await open();
+  await shows(page, "h1", "120 runs");
+  await shows(page, "tbody tr:first-child", "/page-119");
+  await click(page, "Duration");
+  await shows(page, "tbody tr:first-child", "200 ms");
+  await click(page, "Next");
+  await shows(page, ".pager", "101–120 of 120");
+  const { x, y, width } = await page.locator(".u-over").boundingBox();
+  await page.mouse.move(x + width * 0.25, y + 20);
+  await page.mouse.down();
+  await page.mouse.move(x + width * 0.75, y + 20, { steps: 4 });
+  await page.mouse.up();
+  await shows(page, "h1", /\b(59|60|61) runs/);
+  await page.getByRole("searchbox").fill("page-5");
+  await shows(page, "h1", "10 runs");
 });
 
 viewerTest("the keyboard does it all", async ({ page, folder, open }) => {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use xhprof_profile::{
     Function, FunctionId, Functions, Metric, NodeId, Profile, TreeBuilder,
-    analysis::{Change, Diff, Figures, Tally},
+    analysis::{Change, Diff, Figures, FunctionChange, Tally},
 };
 
 use super::{FunctionTable, Source, Tree};
@@ -64,9 +64,16 @@ impl Comparison {
 
         let profiles = [&old.profile, &new.profile];
         let mut pairs = Pairs::new(profiles);
-        let changes = (diff.functions.iter())
-            .map(|change| Row {
-                function: pairs.add([change.earlier, (!change.is_gone).then_some(change.function)]),
+        let ids: Vec<_> = diff.functions.iter().map(|change| pairs.ids_of(change)).collect();
+        // The changes are ordered by the metric, but an address must name the same function in any.
+        let mut in_order = ids.clone();
+        in_order.sort_unstable();
+        for ids in in_order {
+            pairs.add(ids);
+        }
+        let changes = (diff.functions.iter().zip(ids))
+            .map(|(change, ids)| Row {
+                function: pairs.add(ids).0,
                 is_new: change.earlier.is_none(),
                 is_gone: change.is_gone,
                 calls: change.calls,
@@ -111,27 +118,24 @@ impl<'a> Pairs<'a> {
         Self { profiles, functions, entries }
     }
 
-    fn add(&mut self, pair: [Option<&Function>; 2]) -> u32 {
-        let ids = [0, 1].map(|side| self.profiles[side].functions.find(pair[side]?));
-        let known = (0..2).find_map(|side| self.entries[side][ids[side]?.index()]);
-        let entry = known.unwrap_or_else(|| {
-            self.functions.extend(pair[1].or(pair[0]).cloned());
-            FunctionId(self.functions.len() as u32 - 1)
-        });
-        for (entries, id) in self.entries.iter_mut().zip(ids) {
-            if let Some(id) = id {
-                entries[id.index()] = Some(entry);
-            }
-        }
-        entry.0
+    fn ids_of(&self, change: &FunctionChange) -> [Option<FunctionId>; 2] {
+        let pair = [change.earlier, (!change.is_gone).then_some(change.function)];
+        [0, 1].map(|side| self.profiles[side].functions.find(pair[side]?))
     }
 
-    /// A function that cost nothing is in no change, so it is added here.
-    fn entry(&mut self, side: usize, id: FunctionId) -> FunctionId {
-        *self.entries[side][id.index()].get_or_insert_with(|| {
-            self.functions.push(self.profiles[side].functions[id].clone());
+    /// The entry of a function that has these ids on the two sides, made if it is new.
+    fn add(&mut self, ids: [Option<FunctionId>; 2]) -> FunctionId {
+        let known = || (0..2).filter_map(|side| Some((side, ids[side]?)));
+        let found = known().find_map(|(side, id)| self.entries[side][id.index()]);
+        let entry = found.unwrap_or_else(|| {
+            let latest = known().next_back().map(|(side, id)| &self.profiles[side].functions[id]);
+            self.functions.push(latest.cloned().unwrap_or_default());
             FunctionId(self.functions.len() as u32 - 1)
-        })
+        });
+        for (side, id) in known() {
+            self.entries[side][id.index()] = Some(entry);
+        }
+        entry
     }
 
     fn join_trees(&mut self, metric: Metric) -> Tree<[Vec<i64>; 2]> {
@@ -143,7 +147,8 @@ impl<'a> Pairs<'a> {
             estimated |= stacks.tree.estimated;
             let mut homes: Vec<NodeId> = Vec::with_capacity(stacks.nodes().len());
             for node in stacks.nodes() {
-                let function = self.entry(side, node.function);
+                // A function that cost nothing is in no change, and gets its entry here.
+                let function = self.add([0, 1].map(|one| (one == side).then_some(node.function)));
                 let parent = homes.get(node.parent.index());
                 homes.push(parent.map_or(NodeId::ROOT, |&parent| tree.child(parent, function)));
             }
