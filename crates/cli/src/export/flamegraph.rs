@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use bstr::ByteSlice;
 use inferno::flamegraph::{
     self, Direction, Options, TextTruncateDirection,
-    color::{BackgroundColor, Color, PaletteMap},
+    color::{BackgroundColor, Color, PaletteMap, StrokeColor},
 };
 use xhprof_profile::{Function, FunctionId, Metric, Node, NodeId};
 
@@ -51,7 +51,8 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
         Metric::Calls => ("calls".into(), 1.0),
     };
     options.palette_map = Some(&mut palette);
-    options.bgcolors = Some(BackgroundColor::Flat(Color { r: 255, g: 255, b: 255 }));
+    options.bgcolors = Some(BackgroundColor::Flat(WHITE));
+    options.stroke_color = StrokeColor::Color(WHITE);
     options.direction = Direction::Inverted;
     options.text_truncate_direction = TextTruncateDirection::Left;
     options.frame_height = 18;
@@ -93,6 +94,7 @@ fn widest_paths(stacks: &Stacks, metric: Metric) -> (Vec<Node>, Vec<i64>) {
     (kept, kept_widths)
 }
 
+const WHITE: Color = Color { r: 255, g: 255, b: 255 };
 const GREY: Color = Color { r: 216, g: 219, b: 224 };
 
 /// Queries are red and compilation is grey. Other frames share a colour with their namespace.

@@ -1,6 +1,8 @@
 //! The hierarchical classic array: `caller==>callee` keys with inclusive costs.
 
-use bstr::ByteSlice;
+use std::sync::LazyLock;
+
+use bstr::{ByteSlice, Finder};
 use hashbrown::HashSet;
 use xhprof_profile::{
     Cost, Edge, EdgeTable, Frame, FunctionId, Metric, Metrics, Mode, Node, NodeId, Profile, Run,
@@ -69,13 +71,14 @@ impl EdgeImporter {
             cost[metric] = value.unwrap_or(0);
         }
         self.entries += 1;
-        let (caller, callee) = match split_key(key) {
+        let names = split_key(key);
+        self.has_arrow |= names.is_some();
+        let (caller, callee) = match names {
             Some((caller, callee)) => (self.names.frame(caller), self.names.frame(callee)),
             None if key == b"main()" => return self.main = Some(cost),
             // tideways_xhprof leaves out `main()==>`.
             None => (Frame::default(), self.names.frame(key)),
         };
-        self.has_arrow |= key.contains_str(ARROW);
         let reentrant =
             callee.level > 0 || [caller.function, FunctionId::MAIN].contains(&callee.function);
         self.table.add(Edge { caller, callee, reentrant, cost });
@@ -125,7 +128,9 @@ impl EdgeImporter {
 
 /// A caller's detail may itself hold an arrow, which must not start the callee's name.
 fn split_key(key: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (caller, callee) = key.split_once_str(ARROW)?;
+    static ARROWS: LazyLock<Finder> = LazyLock::new(|| Finder::new(ARROW));
+    let at = ARROWS.find(key)?;
+    let (caller, callee) = (&key[..at], &key[at + ARROW.len()..]);
     if split_detail(caller).is_some() { key.rsplit_once_str(ARROW) } else { Some((caller, callee)) }
 }
 

@@ -34,7 +34,8 @@ fn split_level(text: &[u8]) -> Option<(&[u8], u32)> {
 
 /// The path in the name of an include, an eval or a closure may hold a `#` of its own.
 pub(super) fn split_detail(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (name, detail) = text.split_once_str("#")?;
+    let at = text.find_byte(b'#')?;
+    let (name, detail) = (&text[..at], &text[at + 1..]);
     let function = Function::named(name);
     (!function.is_compilation() && !function.is_anonymous()).then_some((name, detail))
 }
