@@ -212,7 +212,8 @@ fn without_a_profile_it_says_why() {
     shell(&sandbox, "$0 run -- false").exits(1).shows("ran no PHP script");
     shell(&sandbox, "$0 run -- sh -c 'kill -KILL $$'; echo $?")
         .shows("137 error: no profile: SIGKILL");
-    shell(&sandbox, "$0 run -- work.php").exits(127).shows("try `xhprof run -- php work.php`");
+    shell(&sandbox, "$0 run -- ./work.php").exits(126).shows("try `xhprof run -- php ./work.php`");
+    shell(&sandbox, "$0 run -- ./none").exits(127).shows("cannot start ./none");
     shell(&sandbox, "$0 run -o none/p -- php -r 'echo 1;'").refuses("cannot save to none/p");
     shell(&sandbox, "$0 run --php true -- php work.php").refuses("true did not answer as PHP");
     sandbox.write("ext/xhprof.so", "built for something else");
