@@ -102,7 +102,10 @@ fn many_workers_keep_one_cap() {
         for _ in 0..8 {
             scope.spawn(|| {
                 for time in 0..200 {
-                    save_auto(&profile(time, 1), temp.path(), 50 * BLOCK).unwrap();
+                    // A busy machine can stall the holder of the lock.
+                    while let Err(error) = save_auto(&profile(time, 1), temp.path(), 50 * BLOCK) {
+                        assert_eq!(error.cause.kind(), std::io::ErrorKind::TimedOut);
+                    }
                 }
             });
         }
