@@ -31,7 +31,7 @@ const XHPROF_FLAGS_MEMORY = 4;
  * Starts counting and timing every call. Does nothing while a profile of the program's own runs.
  *
  * @param int $flags A combination of the XHPROF_FLAGS_* constants.
- * @param array<string, mixed>|null $options `ignored_functions` holds exact names to leave out.
+ * @param array|null $options `ignored_functions` holds exact names to leave out.
  * @phpstan-param array{ignored_functions?: string|array<string>|null}|null $options
  * @throws ValueError For a flag that does not exist.
  */
@@ -74,12 +74,12 @@ function xhprof_sample_disable(): ?array
 }
 
 /**
- * Stops the running profile, of either mode, and writes it to a file.
+ * Stops the running profile, of either mode, writes it to a file and returns the file's path.
  *
- * If the write fails, it warns and keeps the profile for another call with another path.
+ * Returns null if no profile is running. If the write fails, it warns, returns null and keeps
+ * the profile for another call with another path.
  *
  * @param string|null $path A file or an existing folder. The default is `xhprof.output_dir`.
- * @return string|null The file's path, or null if there was no profile or the write failed.
  * @throws ValueError For an empty path, or one with a NUL byte.
  */
 function xhprof_save(?string $path = null): ?string

@@ -220,6 +220,10 @@ impl<'a> Frame<'a> {
         }
     }
 
+    pub fn caller_is_unwinding(self) -> bool {
+        self.callers_opcode() == Some(opcode::HANDLE_EXCEPTION)
+    }
+
     pub(super) fn is_property_hook(self) -> bool {
         // SAFETY: as in `describe`.
         unsafe { sys::bytes_of(self.name()) }.is_some_and(|name| name.starts_with(b"$"))

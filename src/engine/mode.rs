@@ -1,6 +1,6 @@
 use xhprof_profile::{
     Function,
-    recorder::{CallSite, FiberId, FrameId},
+    recorder::{CallSite, FiberId, FiberSwitch, FrameId},
 };
 
 use super::Frame;
@@ -14,6 +14,11 @@ pub trait Mode {
     /// before this profile did.
     fn end(&mut self, frame: FrameId);
 
+    /// Observers hear that a throw has ended a call before the call has freed its temporaries.
+    fn end_early(&mut self, frame: FrameId) {
+        self.end(frame);
+    }
+
     /// Does all that `begin` would, or nothing and returns false. Most calls take this way, so it
     /// must neither panic nor call out: it runs unguarded. The frame may be one that is no call.
     fn try_begin(&mut self, frame: Frame<'_>) -> bool;
@@ -25,7 +30,7 @@ pub trait Mode {
 
     fn end_compile(&mut self, frame: FrameId);
 
-    fn switch_fiber(&mut self, _from: FiberId, _to: FiberId) {}
+    fn switch_fiber(&mut self, _switch: FiberSwitch) {}
 
     fn forget_fiber(&mut self, _fiber: FiberId) {}
 

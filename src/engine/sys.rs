@@ -21,6 +21,7 @@ pub mod opcode {
     pub const INCLUDE_OR_EVAL: u8 = 73;
     pub const FETCH_OBJ_R: u8 = 82;
     pub const GENERATOR_CREATE: u8 = 139;
+    pub const HANDLE_EXCEPTION: u8 = 149;
     pub const YIELD: u8 = 160;
     pub const YIELD_FROM: u8 = 166;
 }
@@ -28,17 +29,29 @@ pub mod opcode {
 pub type ExecuteEx = unsafe extern "C" fn(*mut zend_execute_data);
 pub type ExecuteInternal = unsafe extern "C" fn(*mut zend_execute_data, *mut zval);
 pub type CompileFile = unsafe extern "C" fn(*mut zend_file_handle, c_int) -> *mut zend_op_array;
+#[cfg(compile_position)]
 pub type CompileString = unsafe extern "C" fn(
     *mut zend_string,
     *const c_char,
     zend_compile_position,
 ) -> *mut zend_op_array;
+#[cfg(not(compile_position))]
+pub type CompileString =
+    unsafe extern "C" fn(*mut zend_string, *const c_char) -> *mut zend_op_array;
 pub type Callback = unsafe extern "C" fn() -> c_int;
 
 #[repr(C)]
 pub struct ObserverHandlers {
     pub begin: Option<ExecuteEx>,
     pub end: Option<ExecuteInternal>,
+}
+
+/// The start of `zend_fiber`.
+#[repr(C)]
+pub struct Fiber {
+    object: zend_object,
+    flags: u8,
+    pub context: FiberContext,
 }
 
 /// The start of `zend_fiber_context`.

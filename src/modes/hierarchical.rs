@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use xhprof_profile::{
     Metric, Metrics, Profile, Text,
-    recorder::{CallSite, FiberId, FrameId, MAX_PATHS, Recorder, Spare},
+    recorder::{CallSite, FiberId, FiberSwitch, FrameId, MAX_PATHS, Recorder, Spare},
 };
 
 use super::catalog::{Catalog, Resolved};
@@ -118,17 +118,29 @@ impl Hierarchical {
     /// A new call path, or a function that is ignored or has a detail.
     #[inline(never)]
     fn enter_by_identity(&mut self, frame: Frame<'_>) {
-        let is_left_out = frame.is_builtin() && self.flags.has(Flags::NO_BUILTINS);
-        match (!is_left_out)
-            .then(|| self.catalog.resolve(frame, &mut self.recorder.functions))
-            .flatten()
-        {
+        match self.resolve(frame) {
             Some(Resolved { function, is_fixed }) => {
                 self.recorder.enter(function, frame.key().filter(|_| is_fixed), frame.site());
                 self.fold_if_full();
             }
             None => self.recorder.enter_ignored(frame.site()),
         }
+    }
+
+    #[cold]
+    fn enter_under_left_call(&mut self, frame: Frame<'_>) {
+        match self.resolve(frame) {
+            Some(Resolved { function, .. }) => {
+                self.recorder.enter_under_left_call(function, frame.site())
+            }
+            None => self.recorder.enter_ignored(frame.site()),
+        }
+    }
+
+    #[inline]
+    fn resolve(&mut self, frame: Frame<'_>) -> Option<Resolved> {
+        let is_left_out = frame.is_builtin() && self.flags.has(Flags::NO_BUILTINS);
+        (!is_left_out).then(|| self.catalog.resolve(frame, &mut self.recorder.functions))?
     }
 
     fn fold_if_full(&mut self) {
@@ -144,6 +156,9 @@ impl Mode for Hierarchical {
     fn begin(&mut self, frame: Frame<'_>) {
         self.charge();
         let site = frame.site();
+        if self.recorder.was_left_early(site.caller) && frame.caller_is_unwinding() {
+            return self.enter_under_left_call(frame);
+        }
         self.recorder.align(site, frame.callers());
         if !frame.key().is_some_and(|key| self.recorder.enter_known(key, site)) {
             self.enter_by_identity(frame);
@@ -154,6 +169,11 @@ impl Mode for Hierarchical {
     fn end(&mut self, frame: FrameId) {
         self.charge();
         self.recorder.leave(frame);
+    }
+
+    fn end_early(&mut self, frame: FrameId) {
+        self.charge();
+        self.recorder.leave_early(frame);
     }
 
     #[inline(always)]
@@ -184,9 +204,9 @@ impl Mode for Hierarchical {
         self.end(frame);
     }
 
-    fn switch_fiber(&mut self, from: FiberId, to: FiberId) {
+    fn switch_fiber(&mut self, switch: FiberSwitch) {
         self.charge();
-        self.recorder.switch_fiber(from, to);
+        self.recorder.switch_fiber(switch);
     }
 
     fn forget_fiber(&mut self, fiber: FiberId) {

@@ -7,7 +7,7 @@ mod sampled;
 
 pub use hierarchical::{Flags, Hierarchical};
 pub use sampled::Sampled;
-use xhprof_profile::recorder::{CallSite, FiberId, FrameId, cold_path};
+use xhprof_profile::recorder::{CallSite, FiberId, FiberSwitch, FrameId, cold_path};
 
 use crate::engine::{Compile, Frame, Mode};
 
@@ -56,9 +56,10 @@ impl Mode for Profiler {
     forward! {
         begin(frame: Frame<'_>);
         end(frame: FrameId);
+        end_early(frame: FrameId);
         begin_compile(source: Compile<'_>, site: CallSite);
         end_compile(frame: FrameId);
-        switch_fiber(from: FiberId, to: FiberId);
+        switch_fiber(switch: FiberSwitch);
         forget_fiber(fiber: FiberId);
         interrupt();
     }

@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub use choice::{Choice, Preference, Source};
 pub(super) use hook::Hook;
 use parking_lot::RwLock;
+use xhprof_profile::recorder::FiberSwitch;
 
 use super::{Extension, Frame, Mode, contain, frame::id_of, stack, sys};
 
@@ -114,19 +115,20 @@ extern "C" fn begin_slowly<E: Extension>(frame: Frame<'_>) {
     tell::<E>(|mode| mode.begin(frame));
 }
 
+#[cold]
+#[inline(never)]
+extern "C" fn end_slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
+    tell::<E>(|mode| mode.end(id_of(frame)));
+}
+
 #[inline(always)]
 fn end_call<E: Extension>(frame: *mut sys::zend_execute_data) {
-    #[cold]
-    #[inline(never)]
-    extern "C" fn slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
-        tell::<E>(|mode| mode.end(id_of(frame)));
-    }
     if tell_quickly::<E>(
         #[inline(always)]
         |mode| mode.try_end(id_of(frame)),
     ) == Some(false)
     {
-        slowly::<E>(frame);
+        end_slowly::<E>(frame);
     }
 }
 
@@ -219,7 +221,12 @@ unsafe extern "C" fn switch_fiber<E: Extension>(
     to: *mut sys::FiberContext,
 ) {
     stack::note_switch();
-    tell::<E>(|mode| mode.switch_fiber(from.addr(), to.addr()));
+    // SAFETY: a plain read. PHP makes a fiber the active one just before it starts or resumes it.
+    let active = unsafe { (*sys::eg()).active_fiber }.addr();
+    let is_return = to.addr() != active + std::mem::offset_of!(sys::Fiber, context);
+    tell::<E>(|mode| {
+        mode.switch_fiber(FiberSwitch { from: from.addr(), to: to.addr(), is_return })
+    });
 }
 
 unsafe extern "C" fn destroy_fiber<E: Extension>(fiber: *mut sys::FiberContext) {

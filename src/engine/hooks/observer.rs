@@ -3,9 +3,10 @@
 //! The engine asks once per function and request which handlers to call. Handlers cost time even
 //! when they do nothing, so a function gets them only once a profile needs them.
 
-use super::{Needs, begin_slowly, end_call, try_begin};
+use super::{Needs, begin_slowly, end_call, tell, try_begin};
 use crate::engine::{
-    Extension, Frame,
+    Extension, Frame, Mode,
+    frame::id_of,
     sys::{self, ObserverHandlers, zend_execute_data, zval},
 };
 
@@ -35,8 +36,13 @@ unsafe extern "C" fn begin<E: Extension>(raw: *mut zend_execute_data) {
     }
 }
 
-unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, _: *mut zval) {
-    end_call::<E>(raw);
+unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, result: *mut zval) {
+    #[cold]
+    #[inline(never)]
+    extern "C" fn end_by_throw<E: Extension>(raw: *mut zend_execute_data) {
+        tell::<E>(|mode| mode.end_early(id_of(raw)));
+    }
+    if result.is_null() { end_by_throw::<E>(raw) } else { end_call::<E>(raw) }
 }
 
 pub(super) use waiting::{attach, end_request, rest};

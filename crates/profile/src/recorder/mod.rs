@@ -27,6 +27,14 @@ pub const MAX_PATHS: usize = 458_752;
 /// Any number that no other live fiber has.
 pub type FiberId = usize;
 
+#[derive(Clone, Copy, Debug)]
+pub struct FiberSwitch {
+    pub from: FiberId,
+    pub to: FiberId,
+    /// `from` has suspended or ended, and `to` is what had started or resumed it.
+    pub is_return: bool,
+}
+
 /// PHP's heap, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MemoryReading {
@@ -199,9 +207,31 @@ impl Recorder {
         self.calls.pop(frame);
     }
 
-    /// A fiber that was not seen before hangs under the current call.
-    pub fn switch_fiber(&mut self, from: FiberId, to: FiberId) {
-        let resumed = self.suspended.remove(&to).unwrap_or(OpenCalls::under(self.calls.current));
+    /// For a call that may still make calls after its end.
+    pub fn leave_early(&mut self, frame: FrameId) {
+        if self.calls.is_top(frame) {
+            self.calls.remember_top();
+        }
+        self.leave(frame);
+    }
+
+    #[inline(always)]
+    pub fn was_left_early(&self, frame: FrameId) -> bool {
+        self.calls.remembered(frame).is_some()
+    }
+
+    /// Enters a callee of a call that was left early, and afterwards comes back here.
+    pub fn enter_under_left_call(&mut self, function: FunctionId, site: CallSite) {
+        let parent = self.calls.remembered(site.caller).unwrap_or(self.calls.current);
+        let child = self.paths.child(parent, function);
+        self.open(child, site);
+    }
+
+    /// A fiber that was not seen before hangs under the call that starts or resumes it. What had
+    /// resumed the fiber in which the profile began goes on under `main()`.
+    pub fn switch_fiber(&mut self, FiberSwitch { from, to, is_return }: FiberSwitch) {
+        let base = if is_return { NodeId::ROOT } else { self.calls.current };
+        let resumed = self.suspended.remove(&to).unwrap_or(OpenCalls::under(base));
         self.suspended.insert(from, std::mem::replace(&mut self.calls, resumed));
     }
 

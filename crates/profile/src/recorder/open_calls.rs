@@ -22,6 +22,14 @@ struct Outer {
     caller: FrameId,
 }
 
+/// A call that has ended, but may still be running destructors.
+#[derive(Clone, Copy, Debug)]
+struct LeftEarly {
+    frame: FrameId,
+    node: NodeId,
+    depth: usize,
+}
+
 /// The calls that one fiber has entered and not yet left.
 #[derive(Debug)]
 pub(super) struct OpenCalls {
@@ -31,11 +39,12 @@ pub(super) struct OpenCalls {
     depth: usize,
     /// Filled beyond `depth`, so that a push needs no code for growing.
     stack: Vec<Outer>,
+    left_early: Vec<LeftEarly>,
 }
 
 impl OpenCalls {
     pub(super) fn under(node: NodeId) -> Self {
-        Self { current: node, top: NO_FRAME, depth: 0, stack: Vec::new() }
+        Self { current: node, top: NO_FRAME, depth: 0, stack: Vec::new(), left_early: Vec::new() }
     }
 
     /// Prepares a push that needs neither [`align`](Self::align) nor more room.
@@ -51,7 +60,7 @@ impl OpenCalls {
     /// `None` where the stack is full.
     #[inline(always)]
     fn prepare_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
-        let Self { current, top, depth, stack } = self;
+        let Self { current, top, depth, stack, .. } = self;
         let (outer, deeper) =
             (Outer { node: *current, top: *top, caller: site.caller }, *depth + 1);
         let free = stack.get_mut(*depth)?;
@@ -94,6 +103,21 @@ impl OpenCalls {
         }
     }
 
+    /// Remembers the top call, and forgets those whose clean-up its own end proves to be over.
+    pub(super) fn remember_top(&mut self) {
+        let Some(&Outer { caller, .. }) = self.open().last() else { return };
+        let is_over = |left: &mut LeftEarly| left.depth >= self.depth && left.frame != caller;
+        while self.left_early.pop_if(is_over).is_some() {}
+        self.left_early.push(LeftEarly { frame: self.top, node: self.current, depth: self.depth });
+    }
+
+    #[inline(always)]
+    pub(super) fn remembered(&self, frame: FrameId) -> Option<NodeId> {
+        (!self.is_top(frame)).then_some(())?;
+        let mut above = self.left_early.iter().rev().take_while(|left| left.depth > self.depth);
+        above.find(|left| left.frame == frame).map(|left| left.node)
+    }
+
     #[inline(always)]
     pub(super) fn align(&mut self, site: CallSite, mut callers: impl Iterator<Item = FrameId>) {
         let Some(&outer) = self.open().last().filter(|_| self.top != site.caller) else { return };
@@ -110,6 +134,11 @@ impl OpenCalls {
 
     /// The nodes that this fiber is in or will return to.
     pub(super) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut NodeId> {
-        self.stack[..self.depth].iter_mut().map(|outer| &mut outer.node).chain([&mut self.current])
+        let left_early = self.left_early.iter_mut().map(|left| &mut left.node);
+        self.stack[..self.depth]
+            .iter_mut()
+            .map(|outer| &mut outer.node)
+            .chain(left_early)
+            .chain([&mut self.current])
     }
 }
