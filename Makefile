@@ -1,19 +1,77 @@
+# PHP_CONFIG picks the PHP to build for, and DIST where the build goes.
 PHP_CONFIG ?= php-config
 DIST ?= dist
-PHP = $(shell $(PHP_CONFIG) --php-binary)
 export PHP_CONFIG DIST
 
+PHP = $(shell $(PHP_CONFIG) --php-binary)
+COMMAND = $(or $(CARGO_TARGET_DIR),target)/release/xhprof
+SHELL_SCRIPTS = $(shell git grep -lE '^\#!.*(ba)?sh$$' && git ls-files '*.sh')
+
+LIBRARIES = php-twig php-parser php-league-commonmark php-symfony-yaml php-mbstring
+PEERS = php-tideways php-excimer
+TEST_PACKAGES = $(PEERS) php-xdebug php-pcov php-opcache php-fpm php-parser php-twig \
+	php-sqlite3 php-mysql php-pgsql php-curl mariadb-server-core postgresql \
+	golang-go valgrind graphviz libxml2-utils php-json-schema php-composer-xdebug-handler bsdutils
+
 .NOTPARALLEL:
-.PHONY: build extension command tools
+.PHONY: build extension demo install uninstall package lint test test-matrix test-engine bench bench-app
 
-build: extension command
+build: extension
+	cargo build --release --locked --package xhprof-cli
+	install -D $(COMMAND) $(DIST)/xhprof
 
-extension: tools
+extension:
+	@scripts/need-build-tools
 	scripts/build-extension $(PHP_CONFIG) $(DIST)/xhprof.so
 
-command: tools
-	cargo build --release --locked --package xhprof-cli
-	install -D $(or $(CARGO_TARGET_DIR),target)/release/xhprof $(DIST)/xhprof
+demo: build
+	@scripts/need php-twig php-mbstring
+	$(DIST)/xhprof run -o $(DIST)/demo.xhprof.json -- $(PHP) -d include_path=/usr/share/php examples/shop.php >/dev/null
+	@echo "Explore it in a browser: $(DIST)/xhprof serve $(DIST)"
 
-tools:
-	@scripts/need-build-tools
+install: build
+	packaging/install
+
+uninstall:
+	packaging/uninstall
+
+package: build
+	packaging/build
+
+lint:
+	@scripts/need-build-tools --linters
+	@scripts/need shellcheck php-codesniffer
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	shellcheck -x $(sort $(SHELL_SCRIPTS))
+	phpcs -q .
+
+test: lint build
+	@scripts/need $(TEST_PACKAGES)
+	cargo test --locked --package xhprof-profile --package xhprof-cli
+	scripts/build-extension $(PHP_CONFIG) $(DIST)/faulty/xhprof.so --features fault-injection
+	XHPROF_FAULTY_EXTENSION=$(abspath $(DIST))/faulty/xhprof.so XHPROF_COMMAND=$(abspath $(DIST))/xhprof php-tests/run
+	crates/cli/viewer-checks
+	packaging/test
+
+# `system` is the PHP of PHP_CONFIG. scripts/other-php gets the others.
+MATRIX ?= system 8.1 8.5 zts
+test-matrix: build
+	@scripts/need-build-tools --linters
+	@scripts/need $(TEST_PACKAGES)
+	scripts/test-matrix $(MATRIX)
+
+test-engine: build
+	@scripts/need $(TEST_PACKAGES)
+	php-tests/zend-suite
+	php-tests/run --valgrind
+
+bench: build
+	@scripts/need $(LIBRARIES) $(PEERS) php-opcache php-sqlite3
+	$(PHP) -n bench/overhead/run.php $(DIST)/xhprof.so
+	cargo bench --locked --package xhprof-profile
+	bench/cli
+	bench/viewer
+
+bench-app: build
+	bench/app/run

@@ -17,6 +17,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("compile_position", api >= PHP_8_2),
         // Observers see builtins, and handlers can be added to a function after its first call.
         ("observes_builtins", api >= PHP_8_2),
+        // A fiber frees its frames only after it has told the observers of its end.
+        ("fiber_cleanup", api >= PHP_8_2),
+        // The temporary function of `Closure::call()` is flagged as a closure.
+        ("flags_called_closures", api >= PHP_8_2),
         // The engine compares the C stack's position with `EG(stack_limit)`.
         ("stack_limit", api >= PHP_8_3),
         ("property_hooks", api >= PHP_8_4),

@@ -10,9 +10,11 @@ class A
     public function make()
     {
         return function () {
-               leaf();
+            leaf();
         };
-    } public function method()
+    }
+
+    public function method()
     {
         leaf();
     }

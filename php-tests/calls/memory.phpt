@@ -27,22 +27,22 @@ function borrow(int $size)
 $kept = null;
 leaf();
 xhprof_enable(XHPROF_FLAGS_MEMORY);
-keep(4_000_000);
+keep(40_000_000);
 release();
-borrow(9_000_000);
+borrow(90_000_000);
 for ($i = 0; $i < 2000; $i++) {
     leaf();
 }
 $profile = xhprof_disable();
 foreach (['keep', 'release', 'borrow', 'leaf'] as $name) {
     ['mu' => $used, 'pmu' => $peak] = $profile["main()==>$name"];
-    printf("%s: %d MB, peak %d MB\n", $name, round($used / 1e6), round($peak / 1e6));
+    printf("%s: %d MB, peak %d MB\n", $name, round($used / 1e6, -1), round($peak / 1e6, -1));
 }
 var_dump($profile['main()==>leaf']['mu']);
 ?>
 --EXPECT--
-keep: 4 MB, peak 4 MB
-release: -4 MB, peak 0 MB
-borrow: 0 MB, peak 5 MB
+keep: 40 MB, peak 40 MB
+release: -40 MB, peak 0 MB
+borrow: 0 MB, peak 50 MB
 leaf: 0 MB, peak 0 MB
 int(0)

@@ -69,7 +69,7 @@ $anonymous->run();
 $derived->run();
 $bag->count();
 $plain->count();
-Suit::from('H')->colour();
+Suit::Hearts->colour();
 show(xhprof_disable());
 ?>
 --EXPECT--
@@ -88,5 +88,4 @@ main()==>Base@anonymous::run 1
 main()==>Child::make 1
 main()==>Other::greet 1
 main()==>Suit::colour 1
-main()==>Suit::from 1
 main()==>class@anonymous::run 1

@@ -1,35 +1,46 @@
 --TEST--
-A handler that runs inside a compile can be profiled, and can disable and enable
+Code that runs inside a compile is profiled, and can disable and enable
 --FILE--
 <?php
 
-require 'processes.php';
+require 'profile.php';
 
-$folder = scratch();
-$noisy = fn ($name) => script("function $name(\$optional = 1, \$required) {}", "$name.php", $folder);
-[$first, $second] = [$noisy('first'), $noisy('second')];
-function note()
+class Source
 {
-    leaf();
+    public $context;
+
+    public function stream_open(string $path)
+    {
+        $path === 'code://restart' ? restart() : leaf();
+        return true;
+    }
+
+    public function __call(string $name, array $arguments)
+    {
+        return ['stream_read' => '', 'stream_stat' => []][$name] ?? true;
+    }
 }
 function restart()
 {
     $GLOBALS['profile'] = xhprof_disable();
-    xhprof_enable();
+    start();
     leaf();
 }
-set_error_handler('note');
-xhprof_enable();
-require $first;
-set_error_handler('restart');
-require $second;
+function start()
+{
+    xhprof_enable(XHPROF_FLAGS_NO_BUILTINS, ['ignored_functions' => 'Source::__call']);
+}
+stream_wrapper_register('code', 'Source');
+start();
+require 'code://plain';
+require 'code://restart';
 leaf();
 show(xhprof_disable());
 show($profile);
 ?>
---EXPECTF--
+--EXPECT--
 main()==>leaf 2
-load::%s/first.php==>note 1
-load::%s/second.php==>restart 1
-main()==>set_error_handler 1
-note==>leaf 1
+Source::stream_open==>leaf 1
+Source::stream_open==>restart 1
+load::/plain==>Source::stream_open 1
+load::/restart==>Source::stream_open 1

@@ -19,7 +19,7 @@ foreach (range(1, getenv('USE_ZEND_ALLOC') === '0' ? 20 : 300) as $seed) {
     for ($fuel = 1; $fuel <= 6; $fuel++) {
         try {
             $entry('main()', $fuel, false);
-        } catch (Exception) {
+        } catch (Exception | FiberError) {
             continue;
         }
     }

@@ -16,14 +16,15 @@ require 'profile.php';
 
 function forever(int $n): int
 {
-    return 1 + forever($n + 1);
+    return spin(1) + forever($n + 1);
 }
 register_shutdown_function(function () {
     $profile = xhprof_disable();
-    var_dump($profile['forever@79999==>forever@80000']['ct']);
+    var_dump($profile['forever@49999==>forever@50000']['ct']);
 });
 xhprof_enable();
-forever(0);
+// In a fiber, since PHP's main stack would have no room left to call the shutdown function.
+(new Fiber('forever'))->start(0);
 ?>
 --EXPECTF--
 Fatal error: Allowed memory size of 16777216 bytes exhausted%s

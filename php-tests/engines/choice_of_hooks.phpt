@@ -23,14 +23,14 @@ $base = [xhprof(), ...opcache(), 'opcache.jit_buffer_size=16M'];
 echo php([...$base, 'opcache.jit=tracing'], $report);
 echo php([...$base, 'opcache.jit=tracing', 'xhprof.hooks=none'], $report);
 echo php([...$base, 'opcache.jit=tracing', 'xhprof.hooks=proxy'], $report);
-echo php([...$base, 'opcache.jit=off', 'xhprof.hooks=observer'], $report, 'switch');
+echo php([...$base, 'opcache.jit=disable', 'xhprof.hooks=observer'], $report);
 echo php([...$base, 'opcache.jit=off'], $report, 'switch');
 ?>
 --EXPECTF--
 observer, JIT is on. JIT: true
 none, xhprof.hooks asks for it. JIT: true
 proxy, xhprof.hooks asks for it. JIT: false
-observer, xhprof.hooks asks for it. JIT: true
+observer, xhprof.hooks asks for it. JIT: false
 
 Warning: Cannot change opcache.jit setting at run-time (JIT is disabled) in %s
 proxy, JIT is off and this PHP is not thread-safe. JIT: false

@@ -35,7 +35,7 @@ function xhprof(): string
 /** The setting that loads one of PHP's own extensions, unless it is built in. */
 function load(string $name, string $kind = 'extension'): array
 {
-    return is_file(PHP_EXTENSION_DIR . "/$name.so") ? ["$kind=$name"] : [];
+    return is_file($file = getenv('PHP_EXTENSIONS') . "/$name.so") ? ["$kind=$file"] : [];
 }
 
 function opcache(): array

@@ -109,14 +109,27 @@ impl<'a> Frame<'a> {
     /// The function stays where it is until the request ends.
     #[inline(always)]
     pub(super) fn is_stable(self) -> bool {
-        self.flags() & TRANSIENT == 0
+        self.flags() & TRANSIENT == 0 && !self.may_be_unflagged_closure()
+    }
+
+    #[inline(always)]
+    fn may_be_unflagged_closure(self) -> bool {
+        !cfg!(flags_called_closures) && self.call_flags() & sys::ZEND_CALL_DYNAMIC != 0
+    }
+
+    #[inline(always)]
+    fn call_flags(self) -> u32 {
+        // SAFETY: `This` holds them in its type field.
+        unsafe { self.data().This.u1.type_info }
     }
 
     /// Stands for the function if it has an [`identity`](Self::identity), and else for nothing that
     /// has one. `None` while a generator is being made, which is not a call.
     #[inline(always)]
     pub fn key(self) -> Option<Key> {
-        if self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0 {
+        if self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0
+            && !self.may_be_unflagged_closure()
+        {
             return Some(Key(self.function().addr() as u64));
         }
         cold_path();
@@ -155,9 +168,8 @@ impl<'a> Frame<'a> {
     /// The first entry into a generator function, which only makes the object.
     #[inline(always)]
     pub(super) fn creates_generator(self) -> bool {
-        // SAFETY: `This` holds the call's flags in its type field.
         self.flags() & sys::ZEND_ACC_GENERATOR != 0
-            && unsafe { self.data().This.u1.type_info } & sys::ZEND_CALL_GENERATOR == 0
+            && self.call_flags() & sys::ZEND_CALL_GENERATOR == 0
     }
 
     /// `None` for a closure whose strings may be freed with it. Holding references on them
@@ -210,18 +222,25 @@ impl<'a> Frame<'a> {
             && !instructions[index..].iter().any(|jump| jump_target(jump) == Some(at))
     }
 
-    /// The instruction that the caller is at, if the caller is PHP code.
-    pub(super) fn callers_opcode(self) -> Option<u8> {
-        // SAFETY: the promise made to `new`; a frame of PHP code always has an instruction.
+    /// The caller, if it is PHP code.
+    fn php_caller(self) -> Option<Self> {
+        // SAFETY: the promise made to `new`.
         unsafe {
             let caller = self.data().prev_execute_data;
             caller.as_ref()?.func.as_ref()?;
-            Frame::new(caller).op_array().map(|_| (*(*caller).opline).opcode)
+            Some(Frame::new(caller)).filter(|caller| !caller.is_builtin())
         }
     }
 
-    pub fn caller_is_unwinding(self) -> bool {
-        self.callers_opcode() == Some(opcode::HANDLE_EXCEPTION)
+    /// The instruction that called this frame, and the run-time cache that it uses.
+    pub(super) fn calling_instruction(self) -> Option<(&'a zend_op, *mut std::ffi::c_void)> {
+        let caller = self.php_caller()?.data();
+        // SAFETY: a frame of PHP code always has an instruction.
+        Some((unsafe { &*caller.opline }, caller.run_time_cache.cast()))
+    }
+
+    pub fn is_called_by_php_function(self) -> bool {
+        self.php_caller().is_some_and(Frame::is_call)
     }
 
     pub(super) fn is_property_hook(self) -> bool {

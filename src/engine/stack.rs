@@ -145,7 +145,7 @@ pub(super) fn run_with_room(frame: Frame<'_>, call: impl FnOnce()) {
 }
 
 fn recurses_without_proxies(frame: Frame<'_>) -> bool {
-    match frame.callers_opcode() {
+    match frame.calling_instruction().map(|(instruction, _)| instruction.opcode) {
         Some(opcode::DO_FCALL | opcode::INCLUDE_OR_EVAL) => false,
         Some(opcode::FETCH_OBJ_R) => !frame.is_property_hook(),
         _ => true,

@@ -8,6 +8,7 @@ pub const SUCCESS: c_int = 0;
 pub const FAILURE: c_int = -1;
 
 pub const ZEND_CALL_GENERATOR: u32 = 1 << 24;
+pub const ZEND_CALL_DYNAMIC: u32 = 1 << 25;
 pub const ZEND_COMPILE_IGNORE_USER_FUNCTIONS: u32 = 1 << 9;
 pub const ZEND_INI_STAGE_STARTUP: c_int = 1;
 pub const ZEND_INI_STAGE_RUNTIME: c_int = 1 << 4;
@@ -21,7 +22,6 @@ pub mod opcode {
     pub const INCLUDE_OR_EVAL: u8 = 73;
     pub const FETCH_OBJ_R: u8 = 82;
     pub const GENERATOR_CREATE: u8 = 139;
-    pub const HANDLE_EXCEPTION: u8 = 149;
     pub const YIELD: u8 = 160;
     pub const YIELD_FROM: u8 = 166;
 }
@@ -60,6 +60,7 @@ pub struct FiberContext {
     handle: *mut c_void,
     pub kind: *mut zend_class_entry,
     function: *mut c_void,
+    #[cfg(fiber_cleanup)]
     cleanup: *mut c_void,
     pub stack: *const FiberStack,
 }

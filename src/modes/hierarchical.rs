@@ -146,7 +146,7 @@ impl Hierarchical {
     fn fold_if_full(&mut self) {
         if self.recorder.is_full() {
             self.recorder.fold(self.clock.nanoseconds_per_tick());
-            self.recorder.charge_upkeep(self.clock.ticks());
+            self.recorder.skip_time(self.clock.ticks());
         }
     }
 }
@@ -156,7 +156,7 @@ impl Mode for Hierarchical {
     fn begin(&mut self, frame: Frame<'_>) {
         self.charge();
         let site = frame.site();
-        if self.recorder.was_left_early(site.caller) && frame.caller_is_unwinding() {
+        if self.recorder.was_left_early(site.caller) && frame.is_called_by_php_function() {
             return self.enter_under_left_call(frame);
         }
         self.recorder.align(site, frame.callers());

@@ -6,7 +6,11 @@
 //! | Observer | compiles | calls |
 //! | Either, under ZTS | | calls, compiles |
 
+#[cfg(not(observes_builtins))]
+mod builtin_handlers;
 mod choice;
+#[cfg(not(fiber_cleanup))]
+mod fiber_safety;
 mod hook;
 mod hookable;
 mod observer;
@@ -47,12 +51,12 @@ pub fn start<E: Extension>(needs: Needs) {
     match source {
         Source::None => return,
         Source::Observer => observer::attach::<E>(needs),
-        Source::Proxy if needs.user_functions => {
-            stack::learn_thread_stack();
-            #[cfg(property_hooks)]
-            property_hooks::close_shortcuts();
-        }
+        Source::Proxy if needs.user_functions => stack::learn_thread_stack(),
         Source::Proxy => {}
+    }
+    #[cfg(property_hooks)]
+    if needs.user_functions {
+        property_hooks::close_shortcuts();
     }
     // SAFETY: without ZTS there is no other thread.
     unsafe {
@@ -146,9 +150,8 @@ pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
             Source::Proxy => hookable::start_module(),
             Source::Observer => {
                 observer::register::<E>();
-                if !cfg!(observes_builtins) {
-                    proxy::swap_builtin_calls::<E>();
-                }
+                #[cfg(not(fiber_cleanup))]
+                fiber_safety::start_module();
             }
         }
         sys::zend_observer_fiber_switch_register(switch_fiber::<E>);
@@ -159,6 +162,11 @@ pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
 /// # Safety
 /// Every module has started, and no request has.
 pub(super) unsafe fn after_startup<E: Extension>() {
+    #[cfg(not(observes_builtins))]
+    if choice().source == Source::Observer {
+        // SAFETY: the caller's promise.
+        unsafe { builtin_handlers::wrap_all::<E>() };
+    }
     if choice().source == Source::Proxy {
         // SAFETY: the caller's promise.
         unsafe {
@@ -179,6 +187,8 @@ pub(super) unsafe fn stop_module() {
         proxy::restore_calls();
         proxy::restore_compiles();
         hookable::stop_module();
+        #[cfg(not(fiber_cleanup))]
+        fiber_safety::stop_module();
         INTERRUPT.restore();
     }
 }

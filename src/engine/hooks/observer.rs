@@ -22,6 +22,14 @@ pub(super) unsafe fn register<E: Extension>() {
 unsafe extern "C" fn first_call<E: Extension>(raw: *mut zend_execute_data) -> ObserverHandlers {
     // SAFETY: the engine passes a frame that is about to run.
     let frame = unsafe { Frame::new(raw) };
+    #[cfg(property_hooks)]
+    if frame.is_property_hook() {
+        return ObserverHandlers { begin: Some(begin::<E>), end: Some(end_property_hook::<E>) };
+    }
+    #[cfg(not(fiber_cleanup))]
+    if !frame.is_call() {
+        return ObserverHandlers { begin: None, end: Some(super::fiber_safety::end_of_file) };
+    }
     if !frame.is_call() || waiting::defer(frame) {
         return NO_HANDLERS;
     }
@@ -43,6 +51,20 @@ unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, result: *mut
         tell::<E>(|mode| mode.end_early(id_of(raw)));
     }
     if result.is_null() { end_by_throw::<E>(raw) } else { end_call::<E>(raw) }
+}
+
+#[cfg(property_hooks)]
+unsafe extern "C" fn end_property_hook<E: Extension>(
+    raw: *mut zend_execute_data,
+    result: *mut zval,
+) {
+    // SAFETY: observers are told of an end while the frame is still there.
+    unsafe {
+        if E::with_slot(crate::engine::Slot::is_filled) {
+            super::property_hooks::keep_long_way(Frame::new(raw));
+        }
+        end::<E>(raw, result);
+    }
 }
 
 pub(super) use waiting::{attach, end_request, rest};

@@ -1,7 +1,8 @@
-//! Makes the proxies see property getters that were used before the profile began.
+//! Keeps property getters visible.
 //!
 //! While `zend_execute_ex` is not hooked, the engine marks a place that has read a hooked property,
-//! and from then on enters the getter directly. The marks are in the functions' run-time caches.
+//! and from then on enters the getter directly, past proxies and observers alike. The marks are in
+//! the functions' run-time caches.
 
 use std::{cell::Cell, ffi::c_void};
 
@@ -89,13 +90,10 @@ unsafe fn clear_marks(code: &zend_op_array) {
             return;
         }
         for index in 0..code.last as usize {
-            let instruction = &*code.opcodes.add(index);
-            if READS.contains(&instruction.opcode) && instruction.op2_type == IS_CONST {
-                let slot = (instruction.extended_value & !FETCH_FLAGS) as usize;
-                let offset = cache.byte_add(slot).cast::<usize>().add(1);
-                if *offset < FIRST_REAL_OFFSET {
-                    *offset &= !SIMPLE_GET_BIT;
-                }
+            if let Some(entry) = cache_entry(&*code.opcodes.add(index), cache)
+                && (*entry).offset < FIRST_REAL_OFFSET
+            {
+                (*entry).offset &= !SIMPLE_GET_BIT;
             }
         }
         for index in 0..code.num_dynamic_func_defs as usize {
@@ -104,6 +102,30 @@ unsafe fn clear_marks(code: &zend_op_array) {
     }
 }
 
-/// `ZEND_FETCH_OBJ_FUNC_ARG` becomes a plain read where the argument is not by reference.
-const READS: [u8; 2] = [opcode::FETCH_OBJ_R, 94];
-const FETCH_FLAGS: u32 = 3;
+/// Under the observer the engine marks the place again as soon as this getter has returned. An
+/// entry that names no class is not used, and so the next read comes the long way too.
+pub(super) fn keep_long_way(getter: Frame<'_>) {
+    if let Some(entry) =
+        getter.calling_instruction().and_then(|(read, cache)| cache_entry(read, cache))
+    {
+        // SAFETY: the entry belongs to the caller, which is running, and null is its first value.
+        unsafe { (*entry).class = std::ptr::null_mut() };
+    }
+}
+
+#[repr(C)]
+struct CacheEntry {
+    class: *mut zend_class_entry,
+    offset: usize,
+}
+
+/// Where an instruction that reads a property by name remembers how.
+fn cache_entry(instruction: &sys::zend_op, cache: *mut c_void) -> Option<*mut CacheEntry> {
+    /// It becomes a plain read where the argument is not by reference.
+    const FETCH_OBJ_FUNC_ARG: u8 = 94;
+    const FETCH_FLAGS: u32 = 3;
+    let is_read = matches!(instruction.opcode, opcode::FETCH_OBJ_R | FETCH_OBJ_FUNC_ARG);
+    (is_read && instruction.op2_type == IS_CONST).then(|| {
+        cache.wrapping_byte_add((instruction.extended_value & !FETCH_FLAGS) as usize).cast()
+    })
+}

@@ -44,8 +44,8 @@ pub(super) unsafe fn swap_builtin_calls<E: Extension>() {
         let is_foreign =
             |hook| !std::ptr::fn_addr_eq(hook, sys::execute_internal as sys::ExecuteInternal);
         let proxy = match { sys::zend_execute_internal }.is_some_and(is_foreign) {
-            true => execute_internal::<E, true>,
-            false => execute_internal::<E, false>,
+            true => execute_internal::<E, OtherExtension>,
+            false => execute_internal::<E, Handler>,
         };
         EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, proxy);
     }
@@ -129,27 +129,52 @@ unsafe fn create_generator(raw: *mut zend_execute_data) {
     }
 }
 
-/// `IS_CHAINED` where another extension's hook lies below ours. PHP's own `execute_internal` only
-/// jumps to the handler, so we can too.
-unsafe extern "C" fn execute_internal<E: Extension, const IS_CHAINED: bool>(
+/// What the proxy for builtins calls.
+pub(super) trait Original {
+    /// # Safety
+    /// `raw` is the frame of a builtin that is about to run.
+    unsafe fn of(raw: *mut zend_execute_data) -> sys::ExecuteInternal;
+}
+
+/// PHP's own `execute_internal` only jumps to the handler, so we can too.
+struct Handler;
+
+impl Original for Handler {
+    #[inline(always)]
+    unsafe fn of(raw: *mut zend_execute_data) -> sys::ExecuteInternal {
+        // SAFETY: every builtin has a handler.
+        unsafe { (*(*raw).func).internal_function.handler.unwrap_unchecked() }
+    }
+}
+
+struct OtherExtension;
+
+impl Original for OtherExtension {
+    #[inline(always)]
+    unsafe fn of(_: *mut zend_execute_data) -> sys::ExecuteInternal {
+        // SAFETY: this proxy is installed only over a hook.
+        unsafe { EXECUTE_INTERNAL.original() }
+    }
+}
+
+pub(super) unsafe extern "C" fn execute_internal<E: Extension, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
     // SAFETY: the engine passes the frame of a builtin.
     unsafe {
         match try_begin::<E>(Frame::new(raw)) {
-            Some(true) => {}
-            Some(false) => return execute_internal_slowly::<E, IS_CHAINED>(raw, result),
-            None => return call_builtin::<IS_CHAINED>(raw, result),
+            Some(true) => O::of(raw)(raw, result),
+            Some(false) => return execute_internal_slowly::<E, O>(raw, result),
+            None => return O::of(raw)(raw, result),
         }
-        call_builtin::<IS_CHAINED>(raw, result);
     }
     end_call::<E>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn execute_internal_slowly<E: Extension, const IS_CHAINED: bool>(
+unsafe extern "C" fn execute_internal_slowly<E: Extension, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
@@ -157,23 +182,12 @@ unsafe extern "C" fn execute_internal_slowly<E: Extension, const IS_CHAINED: boo
     unsafe {
         let frame = Frame::new(raw);
         if !frame.is_call() {
-            return call_builtin::<IS_CHAINED>(raw, result);
+            return O::of(raw)(raw, result);
         }
         begin_slowly::<E>(frame);
-        call_builtin::<IS_CHAINED>(raw, result);
+        O::of(raw)(raw, result);
     }
     end_call::<E>(raw);
-}
-
-#[inline(always)]
-unsafe fn call_builtin<const IS_CHAINED: bool>(raw: *mut zend_execute_data, result: *mut zval) {
-    // SAFETY: as in `execute_internal`, and every builtin has a handler.
-    unsafe {
-        match IS_CHAINED {
-            true => EXECUTE_INTERNAL.original()(raw, result),
-            false => (*(*raw).func).internal_function.handler.unwrap_unchecked()(raw, result),
-        }
-    }
 }
 
 unsafe extern "C" fn compile_file<E: Extension>(

@@ -59,9 +59,9 @@ impl Recorder {
         self.fold_at = self.max_paths.max(2 * self.paths.len());
     }
 
-    /// Right after a fold: charges the time up to `ticks` to `main()`, so that no function is blamed.
-    pub fn charge_upkeep(&mut self, ticks: u64) {
-        self.meter.charge(&mut self.paths.tallies[NodeId::ROOT.index()], ticks);
+    /// Leaves out the time up to `ticks`. A fold is none of the program's doing.
+    pub fn skip_time(&mut self, ticks: u64) {
+        self.meter.last_ticks = ticks;
     }
 
     fn choose_kept(&mut self, nodes: &[Node]) -> Vec<bool> {
