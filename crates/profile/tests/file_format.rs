@@ -1,0 +1,105 @@
+//! The files in `version-1/` must open, whole, in every later release. Never change them.
+
+use xhprof_profile::{
+    Metric, Profile, Reason, Run, Text,
+    classic::{EdgeArray, SampleArray},
+    file,
+};
+
+const HIERARCHICAL: &str = include_str!("version-1/hierarchical.xhprof.json");
+const SAMPLED: &str = include_str!("version-1/sampled.xhprof.json");
+
+fn read(json: &str) -> Profile {
+    file::read(json.as_bytes()).unwrap()
+}
+
+#[test]
+fn a_hierarchical_file_of_version_1_opens_whole() {
+    let profile = read(HIERARCHICAL);
+    let mut array = Vec::new();
+    EdgeArray::new(&profile).for_each(|key, cost| {
+        array.push((key.escape_ascii().to_string(), Metric::ALL.map(|metric| cost[metric])));
+    });
+    let expected = [
+        ("walk@1==>caf\\xe9", [7, 41, 41, 8, 0]),
+        ("walk==>PDO::query#SELECT ?", [3, 701, 10, 960, 4096]),
+        ("walk==>walk@1", [2, 61, 61, 8, 0]),
+        ("main()==>walk", [1, 812, 121, 936, 4096]),
+        ("main()", [1, 912, 221, 1000, 4096]),
+    ];
+    assert_eq!(array, expected.map(|(key, values)| (key.to_owned(), values)));
+
+    let walk = &profile.functions.as_slice()[3];
+    assert_eq!((walk.file.clone(), walk.line), (Some("/srv/shop/index.php".into()), 12));
+    let run = Run {
+        id: "00c0ffee00c0ffee".into(),
+        started_us: 1_798_873_554_340_000,
+        duration_us: 912,
+        host: Some("web-1".into()),
+        pid: Some(4242),
+        php_version: Some("8.2.37".into()),
+        script: Some("/srv/shop/index.php".into()),
+        method: Some("GET".into()),
+        url: Some("/users/{id}".into()),
+        status: Some(200),
+        labels: vec![("route".into(), "user.show".into())],
+        reason: Reason::Slow,
+        rate: 0.25,
+        min_duration_us: 500,
+        cut_short: true,
+    };
+    assert_eq!(profile.run, run);
+}
+
+#[test]
+fn a_sampled_file_of_version_1_opens_whole() {
+    let profile = read(SAMPLED);
+    let array = SampleArray::new(&profile).unwrap();
+    let entries: Vec<_> = array
+        .entries()
+        .map(|(time, node)| format!("{time} {}", Text::from(array.stack(node))))
+        .collect();
+    assert_eq!(
+        entries,
+        [
+            "1798873554.340000 main()==>retry",
+            "1798873554.350000 retry==>retry@1==>usleep",
+            "1798873554.360000 retry==>retry@1==>usleep",
+        ]
+    );
+    assert_eq!((profile.total().wall, profile.timeline.unwrap().dropped), (40_000_000, 1));
+}
+
+#[test]
+fn what_is_written_reads_back_the_same() {
+    for profile in [HIERARCHICAL, SAMPLED].map(read) {
+        let mut json = Vec::new();
+        file::write(&profile, &mut json).unwrap();
+        assert_eq!(file::read(&json).unwrap(), profile);
+    }
+}
+
+#[test]
+fn each_kind_of_damage_is_named() {
+    let damages = [
+        (HIERARCHICAL, "\"xhprof_format\": 1", "\"xhprof_format\": 2", "newer"),
+        (
+            HIERARCHICAL,
+            "\"xhprof_format\": 1,\n  \"mode\"",
+            "\"xhprof_format\": 2, \"kind\"",
+            "newer",
+        ),
+        (HIERARCHICAL, "\"timeline\": null\n}", "", "cut short"),
+        (HIERARCHICAL, "[0, 0, 1, 1, 3]", "[0, 0, 1, 4, 3]", "precedes its parent"),
+        (HIERARCHICAL, "[0, 3, 4, 3, 1]", "[0, 3, 4, 9, 1]", "no known function"),
+        (HIERARCHICAL, "[0, 3, 4, 3, 1]", "[0, 3, 4, 3]", "differ in length"),
+        (HIERARCHICAL, "0, null, 0]", "1, null, 0]", "no known file"),
+        (HIERARCHICAL, "\"rate\": 0.25", "\"rate\": 0", "rate"),
+        (SAMPLED, "[1, 3]", "[1, 4]", "no known node"),
+        (SAMPLED, "[1, 2]", "[1, 4000000000]", "more samples"),
+    ];
+    for (json, whole, damaged, cause) in damages {
+        let error = file::read(json.replace(whole, damaged).as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{damaged}: {error}");
+    }
+}
