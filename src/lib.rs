@@ -34,6 +34,8 @@ impl Extension for Xhprof {
         ("pdo::query", details::PDO_MADE_STATEMENT),
         ("mysqli_prepare", details::MYSQLI_PREPARED),
         ("mysqli_stmt_prepare", details::MYSQLI_PREPARED),
+        ("mysqli_stmt_init", details::MYSQLI_PREPARED),
+        ("mysqli::stmt_init", details::MYSQLI_PREPARED),
         ("mysqli::prepare", details::MYSQLI_PREPARED),
         ("mysqli_stmt::prepare", details::MYSQLI_PREPARED),
         ("mysqli_stmt::__construct", details::MYSQLI_PREPARED),

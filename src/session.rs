@@ -91,6 +91,11 @@ pub fn obstacle(plan: &Plan) -> Option<String> {
             "cannot see calls: the hooks are \"none\" because {}; only sampling works",
             choice.reason
         ))
+    } else if choice.source == Source::None && !hooks::may_interrupt() {
+        Some(
+            "cannot sample: function JIT must not be interrupted, and the hooks are \"none\""
+                .into(),
+        )
     } else {
         None
     }
@@ -105,7 +110,7 @@ pub fn start(plan: Plan, run: Run, destination: Option<Destination>) -> Result<(
         Plan::Hierarchical { flags, .. } => {
             Needs { user_functions: true, builtins: !flags.has(Flags::NO_BUILTINS) }
         }
-        Plan::Sampled => Needs { user_functions: false, builtins: true },
+        Plan::Sampled => Needs { user_functions: !hooks::may_interrupt(), builtins: true },
     });
     let with_details = settings::COLLECT_ADDITIONAL_INFO.get();
     let run = Run { started_us: clock::unix_nanoseconds() as u64 / 1000, ..run };

@@ -5,6 +5,7 @@ use std::{marker::PhantomData, ptr::NonNull};
 use xhprof_profile::{
     Function,
     recorder::{CallSite, FrameId, Key, cold_path},
+    sanitize,
 };
 
 use super::sys::{
@@ -139,8 +140,7 @@ impl<'a> Frame<'a> {
             .wrapping_add((scope as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             .wrapping_add((file as u64).wrapping_mul(0xc2b2_ae3d_27d4_eb4f))
             .wrapping_add((line as u64).wrapping_mul(0xd6e8_feb8_6659_fd93));
-        let is_forwarder = self.flags() & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0;
-        (!is_forwarder && !self.creates_generator()).then_some(Key(sum))
+        (!self.is_forwarder() && !self.creates_generator()).then_some(Key(sum))
     }
 
     #[inline(always)]
@@ -151,11 +151,17 @@ impl<'a> Frame<'a> {
         [self.name().addr(), unsafe { (*self.function()).common.scope }.addr(), file, line as usize]
     }
 
+    /// A stand-in for `__call` or `__invoke`. It frees its function before it returns.
+    #[inline(always)]
+    pub fn is_forwarder(self) -> bool {
+        self.flags() & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0
+    }
+
     /// False for a file's own code, and for the stand-ins that forward to `__call` or `__invoke`.
     #[inline(always)]
     pub fn is_call(self) -> bool {
         let flags = self.flags();
-        if self.name().is_null() || flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE != 0 {
+        if self.name().is_null() || self.is_forwarder() {
             return false;
         }
         // `$object->missing(...)` makes a closure over a builtin that belongs to no module.
@@ -201,7 +207,7 @@ impl<'a> Frame<'a> {
             None => name.to_vec(),
         };
         let line = self.op_array().map_or(0, |code| code.line_start);
-        Function { file: file.map(Into::into), line, ..Function::named(name) }
+        sanitize::source(Function { file: file.map(Into::into), line, ..Function::named(name) })
     }
 
     /// The function was just entered or resumed, so time that has passed was not spent in it.
@@ -265,6 +271,11 @@ impl<'a> Frame<'a> {
 
     pub(super) fn integer_arguments(self) -> impl Iterator<Item = i64> {
         self.operands().skip(1).map_while(zval::long)
+    }
+
+    /// `None` where there is none, or it is null.
+    pub(super) fn first_argument_as_bool(self) -> Option<bool> {
+        self.operands().nth(1).filter(|value| !value.is_null()).map(zval::coerce_to_bool)
     }
 
     /// `$this`, or the object that the function form of a method takes in its place.

@@ -95,7 +95,9 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
         // By `dl()`, or by a setting of one FPM pool.
         let is_late = sys::php_get_module_initialized();
         hooks::start_module::<E>(is_late);
-        if !is_late {
+        if is_late {
+            hooks::interrupt::install::<E>();
+        } else {
             POST_STARTUP.install(&raw mut sys::zend_post_startup_cb, after_startup::<E>);
         }
     }
@@ -107,6 +109,8 @@ unsafe extern "C" fn after_startup<E: Extension>() -> c_int {
     // SAFETY: every module has started, and no request has.
     unsafe {
         watch::install::<E>();
+        // Only now, so that it comes before those of all other extensions.
+        hooks::interrupt::install::<E>();
         hooks::after_startup::<E>();
         POST_STARTUP.original_if_any().map_or(sys::SUCCESS, |next| next())
     }

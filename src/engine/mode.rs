@@ -1,6 +1,7 @@
 use xhprof_profile::{
     Function,
     recorder::{CallSite, FiberId, FiberSwitch, FrameId},
+    sanitize,
 };
 
 use super::Frame;
@@ -49,6 +50,7 @@ impl Compile<'_> {
     pub fn function(self) -> Function {
         match self {
             Self::File(path) => {
+                let path = &*sanitize::source_path(path);
                 let mut slashes = (0..path.len()).rev().filter(|&index| path[index] == b'/');
                 let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
                 Function {
@@ -56,7 +58,14 @@ impl Compile<'_> {
                     ..Function::named([b"load::", last_two_parts].concat())
                 }
             }
-            Self::Eval(place) => Function::named([b"eval::", place].concat()),
+            Self::Eval(place) => {
+                let path_length = place
+                    .windows(4)
+                    .position(|bytes| bytes == b") : ")
+                    .and_then(|close| place[..close].iter().rposition(|&byte| byte == b'('));
+                let (path, line) = place.split_at(path_length.unwrap_or(place.len()));
+                Function::named([b"eval::", &*sanitize::source_path(path), line].concat())
+            }
         }
     }
 }

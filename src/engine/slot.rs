@@ -5,6 +5,8 @@ use std::{
     mem::ManuallyDrop,
 };
 
+use xhprof_profile::recorder::cold_path;
+
 /// Declares a value per PHP thread. Without ZTS that is a plain static, which is faster to reach
 /// from a shared library than a thread-local.
 macro_rules! per_thread {
@@ -82,7 +84,10 @@ impl<T> Slot<T> {
         // SAFETY: the caller's promise.
         match &mut **unsafe { &mut *self.value.get() } {
             Some(value) => Some(use_it(value)),
-            None => None,
+            None => {
+                cold_path();
+                None
+            }
         }
     }
 

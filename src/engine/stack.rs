@@ -72,6 +72,8 @@ struct Segments {
     in_use: BTreeMap<usize, Segment>,
     /// Calls at a boundary would otherwise map and unmap one each.
     spare: Option<Segment>,
+    /// The lowest address of a segment that recursion may not grow beyond.
+    last: Option<usize>,
 }
 
 per_thread! {
@@ -118,9 +120,7 @@ pub(super) fn run_with_room(frame: Frame<'_>, call: impl FnOnce()) {
         return call();
     }
 
-    // Recursion through builtins or magic methods fills the stack without us too. It gets one
-    // segment, and so ends in an error as it would have, not when the machine's memory does.
-    if segment.is_some() && recurses_without_proxies(frame) {
+    if segment.is_some_and(|segment| must_stay_on(segment, frame)) {
         #[cfg(stack_limit)]
         let php_will_notice = !php_limit().is_null();
         #[cfg(not(stack_limit))]
@@ -144,11 +144,33 @@ pub(super) fn run_with_room(frame: Frame<'_>, call: impl FnOnce()) {
     }
 }
 
-fn recurses_without_proxies(frame: Frame<'_>) -> bool {
+/// Recursion through builtins or magic methods fills the stack without us too. It must end in an
+/// error as it would have, not when the machine's memory does.
+fn must_stay_on(segment: Span, frame: Frame<'_>) -> bool {
+    let would_have_overflowed = || {
+        let needed: usize =
+            Frame::with_stack(|frames| frames.map(stack_used_without_proxies).sum());
+        needed > (segment.size - FOR_CALLS) / 2
+    };
+    stack_used_without_proxies(frame) > 0
+        || with_segments(|segments| {
+            // Only each time that the stack has doubled, so that the walks add up to linear time.
+            let is_due = segments.spare.is_none() && segments.in_use.len().is_power_of_two();
+            if segments.last != Some(segment.low) && is_due && would_have_overflowed() {
+                segments.last = Some(segment.low);
+            }
+            segments.last == Some(segment.low)
+        }) == Some(true)
+}
+
+/// The least that entering this frame takes of the C stack in unprofiled PHP.
+fn stack_used_without_proxies(frame: Frame<'_>) -> usize {
     match frame.calling_instruction().map(|(instruction, _)| instruction.opcode) {
-        Some(opcode::DO_FCALL | opcode::INCLUDE_OR_EVAL) => false,
-        Some(opcode::FETCH_OBJ_R) => !frame.is_property_hook(),
-        _ => true,
+        _ if frame.is_builtin() => 0,
+        Some(opcode::DO_FCALL | opcode::INCLUDE_OR_EVAL) => 0,
+        Some(opcode::FETCH_OBJ_R) if frame.is_property_hook() => 0,
+        _ if frame.flags() & sys::ZEND_ACC_GENERATOR != 0 => 96,
+        _ => 256,
     }
 }
 
@@ -166,7 +188,10 @@ fn run_on(segment: Span, call: impl FnOnce()) {
     note_switch();
     #[cfg(stack_limit)]
     swap_php_bounds(outer_bounds.0, outer_bounds.1);
-    with_segments(|segments| segments.spare = segments.in_use.remove(&segment.low));
+    with_segments(|segments| {
+        segments.spare = segments.in_use.remove(&segment.low);
+        segments.last.take_if(|last| *last == segment.low);
+    });
     if !outcome {
         // SAFETY: this passes on the jump that was caught, and no frame of ours has a destructor.
         unsafe { bailout() }

@@ -13,11 +13,11 @@ use std::{
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::{signals, sys};
+use super::{hooks::interrupt::Interrupter, signals};
 
 struct Target {
     due: Arc<AtomicBool>,
-    vm_interrupt: &'static AtomicBool,
+    interrupter: Interrupter,
     php_thread: libc::pthread_t,
     next_tick: Instant,
     interval: Duration,
@@ -49,16 +49,14 @@ impl Ticker {
         });
 
         let due = Arc::new(AtomicBool::new(false));
-        // SAFETY: the flag is one byte that PHP reads as volatile or atomic, and it outlives
-        // the request, and so the target.
-        let vm_interrupt =
-            unsafe { AtomicBool::from_ptr((&raw mut (*sys::eg()).vm_interrupt).cast()) };
+        // SAFETY: the target goes with the ticker, which the end of the request drops at the latest.
+        let interrupter = unsafe { Interrupter::new() };
         let mut schedule = SCHEDULE.lock();
         schedule.ensure_thread()?;
         let php_thread = this_thread();
         schedule.targets.push(Target {
             due: due.clone(),
-            vm_interrupt,
+            interrupter,
             php_thread,
             next_tick: first_tick,
             interval,
@@ -108,7 +106,7 @@ fn run() {
             let late = (now - target.next_tick).as_nanos() % target.interval.as_nanos();
             target.next_tick = now + target.interval - Duration::from_nanos(late as u64);
             target.due.store(true, Ordering::Relaxed);
-            target.vm_interrupt.store(true, Ordering::Release);
+            target.interrupter.raise();
         }
         schedule.wakes_at = schedule.targets.iter().map(|target| target.next_tick).min();
         match schedule.wakes_at {

@@ -2,11 +2,11 @@
 
 use super::{
     Extension, Frame, Object, contain,
-    hooks::Hook,
+    hooks::{Hook, interrupt},
     sys::{self, ExecuteInternal, zend_class_entry, zend_execute_data, zend_function, zval},
 };
 
-const CAPACITY: usize = 16;
+const CAPACITY: usize = 20;
 
 static HANDLERS: [Hook<ExecuteInternal>; CAPACITY] = [const { Hook::new() }; CAPACITY];
 
@@ -26,6 +26,10 @@ impl<'a> Returned<'a> {
     }
 }
 
+fn watchers<E: Extension>() -> impl Iterator<Item = &'static (&'static str, Watcher)> {
+    interrupt::WATCHED.iter().chain(E::WATCHED)
+}
+
 unsafe extern "C" fn watched<E: Extension, const INDEX: usize>(
     frame: *mut zend_execute_data,
     result: *mut zval,
@@ -33,7 +37,11 @@ unsafe extern "C" fn watched<E: Extension, const INDEX: usize>(
     // SAFETY: this stands in for a lasting builtin's handler, whose frame outlives the call.
     unsafe {
         HANDLERS[INDEX].original()(frame, result);
-        contain::<E, _>(|| E::WATCHED[INDEX].1(Frame::new(frame), Returned(&*result)));
+        contain::<E, _>(|| {
+            watchers::<E>()
+                .nth(INDEX)
+                .map(|(_, watcher)| watcher(Frame::new(frame), Returned(&*result)))
+        });
     }
 }
 
@@ -43,10 +51,10 @@ pub(super) unsafe fn install<E: Extension>() {
     macro_rules! stand_ins {
         ($($index:literal)*) => { [$(watched::<E, $index> as ExecuteInternal),*] };
     }
-    let stand_ins: [_; CAPACITY] = stand_ins!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    const { assert!(E::WATCHED.len() <= CAPACITY) };
+    let stand_ins: [_; CAPACITY] = stand_ins!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+    const { assert!(interrupt::WATCHED.len() + E::WATCHED.len() <= CAPACITY) };
 
-    for (index, (name, _)) in E::WATCHED.iter().enumerate() {
+    for (index, (name, _)) in watchers::<E>().enumerate() {
         // SAFETY: the tables hold only builtins so far, and nothing else uses them yet.
         unsafe {
             let mut copies = copies_of(name).into_iter();

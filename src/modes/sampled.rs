@@ -146,8 +146,9 @@ impl Mode for Sampled {
     }
 
     #[inline(always)]
-    fn try_begin(&mut self, _: Frame<'_>) -> bool {
-        !self.ticker.is_due()
+    fn try_begin(&mut self, frame: Frame<'_>) -> bool {
+        // A forwarder must get no `end`, which would look at its freed function.
+        !self.ticker.is_due() && !frame.is_forwarder()
     }
 
     #[inline(always)]

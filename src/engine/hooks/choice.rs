@@ -81,6 +81,22 @@ fn jit() -> Jit {
     }
 }
 
+/// Function JIT with global register allocation, now or at start-up.
+pub(super) fn jit_keeps_variables_in_registers() -> bool {
+    let is_such = |mode: &[u8]| match mode.trim_ascii() {
+        // The last three digits are register allocation, trigger and level. Trigger 5 is tracing.
+        [.., registers @ b'0'..=b'9', trigger, _] => *registers >= b'2' && *trigger != b'5',
+        name => name.eq_ignore_ascii_case(b"function"),
+    };
+    // SAFETY: the value is read before any code can change it.
+    let current =
+        ini::entry(c"opcache.jit").and_then(|entry| unsafe { sys::bytes_of((*entry).value) });
+    // The proxies have pinned it off.
+    super::choice().source != Source::Proxy
+        && [current, ini::configured(c"opcache.jit")].into_iter().flatten().any(is_such)
+        && jit() != Jit::Impossible
+}
+
 /// JIT-compiled code skips the proxies, and a trace that is recorded through them is miscompiled.
 ///
 /// # Safety

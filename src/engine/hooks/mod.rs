@@ -13,6 +13,7 @@ mod choice;
 mod fiber_safety;
 mod hook;
 mod hookable;
+pub(super) mod interrupt;
 mod observer;
 #[cfg(property_hooks)]
 mod property_hooks;
@@ -31,7 +32,6 @@ use super::{Extension, Frame, Mode, contain, frame::id_of, stack, sys};
 const MAY_SWAP: bool = !cfg!(php_zts);
 
 static CHOICE: RwLock<Choice> = RwLock::new(Choice { source: Source::None, reason: "" });
-static INTERRUPT: Hook<sys::ExecuteEx> = Hook::new();
 static COMPILES_ARE_HOOKED: AtomicBool = AtomicBool::new(false);
 
 /// The calls that a profile must be told about. It is always told about compiles.
@@ -43,6 +43,12 @@ pub struct Needs {
 
 pub fn choice() -> Choice {
     *CHOICE.read()
+}
+
+/// Whether the sampler's timer may interrupt PHP code. If not, it needs to be told about all calls.
+pub fn may_interrupt() -> bool {
+    interrupt::check_jit();
+    interrupt::is_safe()
 }
 
 /// Starts telling this thread's slot about calls.
@@ -144,7 +150,6 @@ pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
     COMPILES_ARE_HOOKED.store(false, Relaxed);
     // SAFETY: the caller's promise. JIT builds these pointers into its code, so they are set now.
     unsafe {
-        INTERRUPT.install(&raw mut sys::zend_interrupt_function, interrupt::<E>);
         match choice.source {
             Source::None => return,
             Source::Proxy => hookable::start_module(),
@@ -189,7 +194,7 @@ pub(super) unsafe fn stop_module() {
         hookable::stop_module();
         #[cfg(not(fiber_cleanup))]
         fiber_safety::stop_module();
-        INTERRUPT.restore();
+        interrupt::stop_module();
     }
 }
 
@@ -213,17 +218,10 @@ pub(super) fn start_request<E: Extension>() {
 pub(super) fn end_request() {
     proxy::forget_generators();
     observer::end_request();
+    interrupt::end_request();
     #[cfg(property_hooks)]
     property_hooks::end_request();
     stop();
-}
-
-unsafe extern "C" fn interrupt<E: Extension>(frame: *mut sys::zend_execute_data) {
-    tell::<E>(Mode::interrupt);
-    if let Some(next) = INTERRUPT.original_if_any() {
-        // SAFETY: the engine would have called it with this.
-        unsafe { next(frame) };
-    }
 }
 
 unsafe extern "C" fn switch_fiber<E: Extension>(

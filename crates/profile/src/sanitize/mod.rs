@@ -6,9 +6,11 @@
 
 mod lexer;
 mod shape;
+mod source;
 mod sql;
 mod url;
 
+pub use source::{source, source_path};
 pub use sql::{Dialect, MAX_SQL_BYTES, sql};
 pub use url::{MAX_URL_BYTES, url};
 
