@@ -13,7 +13,7 @@ use ext_php_rs::{builders::ModuleBuilder, php_module, zend::IniEntryDef};
 use xhprof_profile::store;
 
 use engine::{Extension, Slot, Watcher, clock, hooks, request};
-use modes::{Profiler, details};
+use modes::{Profiler, details, lanes};
 
 #[php_module]
 pub fn get_module(module: ModuleBuilder) -> ModuleBuilder {
@@ -24,6 +24,7 @@ struct Xhprof;
 
 impl Extension for Xhprof {
     type Mode = Profiler;
+    type AnyLane = lanes::Any;
 
     const WATCHED: &[(&str, Watcher)] = &[
         ("pcntl_fork", automatic::FORKED),

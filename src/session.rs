@@ -11,7 +11,7 @@ use crate::{
         hooks::{self, Needs, Source},
         per_thread, request,
     },
-    modes::{Flags, Hierarchical, Profiler, Sampled},
+    modes::{Flags, Hierarchical, Profiler, Sampled, lanes},
     settings,
 };
 
@@ -106,12 +106,19 @@ pub fn start(plan: Plan, run: Run, destination: Option<Destination>) -> Result<(
     if let Some(obstacle) = obstacle(&plan) {
         return Err(obstacle);
     }
-    hooks::start::<Xhprof>(match &plan {
+    match &plan {
         Plan::Hierarchical { flags, .. } => {
-            Needs { user_functions: true, builtins: !flags.has(Flags::NO_BUILTINS) }
+            let needs = Needs { user_functions: true, builtins: !flags.has(Flags::NO_BUILTINS) };
+            match flags.read_only_the_counter() {
+                true => hooks::start::<Xhprof, lanes::Counting>(needs),
+                false => hooks::start::<Xhprof, lanes::Measuring>(needs),
+            }
         }
-        Plan::Sampled => Needs { user_functions: !hooks::may_interrupt(), builtins: true },
-    });
+        Plan::Sampled => {
+            let needs = Needs { user_functions: !hooks::may_interrupt(), builtins: true };
+            hooks::start::<Xhprof, lanes::Sampling>(needs);
+        }
+    }
     let with_details = settings::COLLECT_ADDITIONAL_INFO.get();
     let run = Run { started_us: clock::unix_nanoseconds() as u64 / 1000, ..run };
     let facts = Some(Facts { run, started: clock::monotonic_nanoseconds(), destination });

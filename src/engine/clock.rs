@@ -13,6 +13,10 @@ pub fn describe() -> &'static str {
     if *COUNTER_IS_TRUSTED { "the CPU's counter" } else { "CLOCK_MONOTONIC" }
 }
 
+pub fn uses_counter() -> bool {
+    *COUNTER_IS_TRUSTED
+}
+
 /// Counts ticks. Their length is found by comparing with the monotonic clock over the whole
 /// profile, so starting needs no calibration pause.
 pub struct WallClock {
@@ -25,10 +29,6 @@ impl WallClock {
         let mut clock = Self { uses_counter: *COUNTER_IS_TRUSTED, start: (0, 0) };
         clock.start = clock.paired_reading();
         clock
-    }
-
-    pub fn uses_counter(&self) -> bool {
-        self.uses_counter
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use ext_php_rs::{
 };
 
 use super::{
-    Mode, Slot, clock,
+    Lane, Mode, Slot, clock,
     hooks::{self, Hook, Preference},
     report, signals, stack,
     sys::{self, Callback},
@@ -24,6 +24,9 @@ use super::{
 /// What the engine layer needs from the rest of the extension.
 pub trait Extension: 'static {
     type Mode: Mode;
+
+    /// For the hooks that are set once and serve every profile.
+    type AnyLane: Lane<Self::Mode>;
 
     /// Builtins to be told about after each call, by lower-case name.
     const WATCHED: &[(&str, Watcher)];

@@ -22,7 +22,7 @@ mod watch;
 
 pub use frame::{Frame, Identity, Object};
 pub use lifecycle::{Extension, contain, register};
-pub use mode::{Compile, Mode};
+pub use mode::{Compile, Lane, Mode};
 #[cfg(not(php_zts))]
 pub use slot::OnlyThread;
 pub use slot::Slot;

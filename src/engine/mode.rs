@@ -20,13 +20,6 @@ pub trait Mode {
         self.end(frame);
     }
 
-    /// Does all that `begin` would, or nothing and returns false. Most calls take this way, so it
-    /// must neither panic nor call out: it runs unguarded. The frame may be one that is no call.
-    fn try_begin(&mut self, frame: Frame<'_>) -> bool;
-
-    /// Likewise for `end`.
-    fn try_end(&mut self, frame: FrameId) -> bool;
-
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite);
 
     fn end_compile(&mut self, frame: FrameId);
@@ -37,6 +30,19 @@ pub trait Mode {
 
     /// The engine stopped at a safe point because somebody asked it to.
     fn interrupt(&mut self) {}
+}
+
+/// The way that most calls take in one kind of profile. Each lane gets proxies of its own, which
+/// hold no code for any other kind.
+///
+/// A lane runs unguarded, so it must neither panic nor run PHP code.
+pub trait Lane<M> {
+    /// Does all that `begin` would, or nothing and returns false. The frame may be one that is no
+    /// call, and the profile may be of another kind.
+    fn try_begin(mode: &mut M, frame: Frame<'_>) -> bool;
+
+    /// Likewise for `end`.
+    fn try_end(mode: &mut M, frame: FrameId) -> bool;
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 use xhprof_profile::{
     Metric, Metrics, Profile, Text,
-    recorder::{CallSite, FiberId, FiberSwitch, FrameId, MAX_PATHS, Recorder, Spare},
+    recorder::{CallSite, Charge, FiberId, FiberSwitch, FrameId, MAX_PATHS, Recorder, Spare},
 };
 
 use super::catalog::{Catalog, Resolved};
@@ -29,6 +29,10 @@ impl Flags {
     #[inline(always)]
     pub fn has(self, flag: i64) -> bool {
         self.0 & flag != 0
+    }
+
+    pub fn read_only_the_counter(self) -> bool {
+        clock::uses_counter() && !self.has(Self::CPU | Self::MEMORY)
     }
 
     fn metrics(self) -> Metrics {
@@ -91,9 +95,8 @@ impl Hierarchical {
         Self { recorder, clock, flags, waits, catalog }
     }
 
-    /// `try_begin` and `try_end` are only for such a profile.
     pub fn reads_only_the_counter(&self) -> bool {
-        self.clock.uses_counter() && !self.flags.has(Flags::CPU | Flags::MEMORY)
+        self.flags.read_only_the_counter()
     }
 
     pub fn finish(mut self) -> Profile {
@@ -103,16 +106,39 @@ impl Hierarchical {
         profile
     }
 
+    /// Without `MEASURES`, only for a profile that reads nothing but the counter.
+    #[inline(always)]
+    pub(super) fn try_begin<const MEASURES: bool>(&mut self, frame: Frame<'_>) -> bool {
+        let now = || if MEASURES { self.clock.ticks() } else { clock::counter() };
+        let charge = frame.key().and_then(|key| self.recorder.try_enter(key, frame.site(), now));
+        self.complete::<MEASURES>(charge)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_end<const MEASURES: bool>(&mut self, frame: FrameId) -> bool {
+        let now = || if MEASURES { self.clock.ticks() } else { clock::counter() };
+        let charge = self.recorder.try_leave(frame, now);
+        self.complete::<MEASURES>(charge)
+    }
+
     /// Gives what has passed since the last event to the call that was running.
     #[inline(always)]
     fn charge(&mut self) {
-        let elapsed = self.recorder.charge_time(self.clock.ticks());
-        if self.flags.has(Flags::MEMORY) {
-            self.recorder.charge_memory(memory::read());
+        let charge = self.recorder.charge_time(self.clock.ticks());
+        self.complete::<true>(Some(charge));
+    }
+
+    /// Adds memory and waiting to a charge of time, and says whether there was one.
+    #[inline(always)]
+    fn complete<const MEASURES: bool>(&mut self, charge: Option<Charge>) -> bool {
+        let Some(Charge { node, ticks }) = charge else { return false };
+        if MEASURES && self.flags.has(Flags::MEMORY) {
+            self.recorder.charge_memory(node, memory::read());
         }
-        if elapsed > self.waits.longest_without_asking {
-            self.recorder.charge_wait(self.waits.ask(&self.clock, elapsed));
+        if MEASURES && ticks > self.waits.longest_without_asking {
+            self.recorder.charge_wait(node, self.waits.ask(&self.clock, ticks));
         }
+        true
     }
 
     /// A new call path, or a function that is ignored or has a detail.
@@ -174,19 +200,6 @@ impl Mode for Hierarchical {
     fn end_early(&mut self, frame: FrameId) {
         self.charge();
         self.recorder.leave_early(frame);
-    }
-
-    #[inline(always)]
-    fn try_begin(&mut self, frame: Frame<'_>) -> bool {
-        frame
-            .key()
-            .and_then(|key| self.recorder.try_enter(key, frame.site(), clock::counter))
-            .is_some()
-    }
-
-    #[inline(always)]
-    fn try_end(&mut self, frame: FrameId) -> bool {
-        self.recorder.try_leave(frame, clock::counter).is_some()
     }
 
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite) {

@@ -3,19 +3,20 @@
 mod catalog;
 pub mod details;
 mod hierarchical;
+pub mod lanes;
 mod sampled;
 
 pub use hierarchical::{Flags, Hierarchical};
 pub use sampled::Sampled;
-use xhprof_profile::recorder::{CallSite, FiberId, FiberSwitch, FrameId, cold_path};
+use xhprof_profile::recorder::{CallSite, FiberId, FiberSwitch, FrameId};
 
 use crate::engine::{Compile, Frame, Mode};
 
 /// An enum and not a trait object, so that `begin` and `end` inline into the proxies.
 #[repr(u8)]
 pub enum Profiler {
-    /// A hierarchical profile that reads nothing but the CPU's counter. One comparison tells the
-    /// proxies that they may take the quick way.
+    /// A hierarchical profile that reads nothing but the CPU's counter. As a variant of its own, it
+    /// takes its lane one comparison to recognise.
     Quick(Hierarchical),
     Hierarchical(Hierarchical),
     Sampled(Sampled),
@@ -39,19 +40,6 @@ macro_rules! forward {
     )*};
 }
 
-macro_rules! forward_quickly {
-    ($($event:ident($name:ident: $type:ty);)*) => {$(
-        #[inline(always)]
-        fn $event(&mut self, $name: $type) -> bool {
-            if let Self::Quick(mode) = self {
-                return mode.$event($name);
-            }
-            cold_path();
-            if let Self::Sampled(mode) = self { mode.$event($name) } else { false }
-        }
-    )*};
-}
-
 impl Mode for Profiler {
     forward! {
         begin(frame: Frame<'_>);
@@ -62,9 +50,5 @@ impl Mode for Profiler {
         switch_fiber(switch: FiberSwitch);
         forget_fiber(fiber: FiberId);
         interrupt();
-    }
-    forward_quickly! {
-        try_begin(frame: Frame<'_>);
-        try_end(frame: FrameId);
     }
 }

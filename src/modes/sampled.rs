@@ -87,6 +87,17 @@ impl Sampled {
     }
 
     #[inline(always)]
+    pub(super) fn try_begin(&mut self, frame: Frame<'_>) -> bool {
+        // A forwarder must get no `end`, which would look at its freed function.
+        !self.ticker.is_due() && !frame.is_forwarder()
+    }
+
+    #[inline(always)]
+    pub(super) fn try_end(&mut self, _: FrameId) -> bool {
+        !self.ticker.is_due()
+    }
+
+    #[inline(always)]
     fn sample_if_due(&mut self, blame: Blame) {
         if self.ticker.is_due() {
             self.sample(blame);
@@ -143,17 +154,6 @@ impl Mode for Sampled {
     #[inline(always)]
     fn end(&mut self, _: FrameId) {
         self.sample_if_due(Blame::Innermost);
-    }
-
-    #[inline(always)]
-    fn try_begin(&mut self, frame: Frame<'_>) -> bool {
-        // A forwarder must get no `end`, which would look at its freed function.
-        !self.ticker.is_due() && !frame.is_forwarder()
-    }
-
-    #[inline(always)]
-    fn try_end(&mut self, _: FrameId) -> bool {
-        !self.ticker.is_due()
     }
 
     fn begin_compile(&mut self, source: Compile<'_>, site: CallSite) {

@@ -56,7 +56,8 @@ fn play(seed: u64, max_paths: usize, spare: Spare) -> (Profile, Figures, Spare) 
             let figures = model.get_mut(&key_of(&fiber.path[..depth])).unwrap();
             (figures[1], figures[2]) = (figures[1] + elapsed, figures[2] + allocated);
         }
-        recorder.charge_memory(MemoryReading { used, peak: 0 });
+        let node = recorder.charge_time(now - elapsed as u64).node;
+        recorder.charge_memory(node, MemoryReading { used, peak: 0 });
 
         match random.usize(0..20) {
             0 => {

@@ -37,7 +37,7 @@ impl Original for Reserved {
 /// # Safety
 /// Every module has started, and no request has.
 pub(super) unsafe fn wrap_all<E: Extension>() {
-    let proxy: ExecuteInternal = execute_internal::<E, Reserved>;
+    let proxy: ExecuteInternal = execute_internal::<E, E::AnyLane, Reserved>;
     // SAFETY: the tables hold only builtins so far, and nothing else uses them yet.
     unsafe {
         let Ok(index) = usize::try_from(zend_get_resource_handle(c"xhprof".as_ptr())) else {

@@ -26,7 +26,7 @@ pub(super) use hook::Hook;
 use parking_lot::RwLock;
 use xhprof_profile::recorder::FiberSwitch;
 
-use super::{Extension, Frame, Mode, contain, frame::id_of, stack, sys};
+use super::{Extension, Frame, Lane, Mode, contain, frame::id_of, stack, sys};
 
 /// Threads share the engine's pointers, and nothing orders one's swap with another's call.
 const MAY_SWAP: bool = !cfg!(php_zts);
@@ -52,7 +52,7 @@ pub fn may_interrupt() -> bool {
 }
 
 /// Starts telling this thread's slot about calls.
-pub fn start<E: Extension>(needs: Needs) {
+pub fn start<E: Extension, L: Lane<E::Mode>>(needs: Needs) {
     let source = choice().source;
     match source {
         Source::None => return,
@@ -70,10 +70,10 @@ pub fn start<E: Extension>(needs: Needs) {
             proxy::swap_compiles::<E>();
         }
         if MAY_SWAP && source == Source::Proxy && needs.user_functions {
-            proxy::swap_user_calls::<E>();
+            proxy::swap_user_calls::<E, L>();
         }
         if MAY_SWAP && source == Source::Proxy && needs.builtins {
-            proxy::swap_builtin_calls::<E>();
+            proxy::swap_builtin_calls::<E, L>();
         }
     }
 }
@@ -99,11 +99,10 @@ fn tell<E: Extension>(event: impl FnOnce(&mut E::Mode)) {
     contain::<E, _>(|| E::with_slot(|slot| slot.with(event)));
 }
 
-/// Like [`tell`], for `try_begin` and `try_end`. `None` where no profile runs.
+/// Like [`tell`], for a lane. `None` where no profile runs.
 #[inline(always)]
 fn tell_quickly<E: Extension>(event: impl FnOnce(&mut E::Mode) -> bool) -> Option<bool> {
-    // SAFETY: PHP is calling us, which it never does during a borrow, and these two events are
-    // bound to call nothing.
+    // SAFETY: PHP is calling us, which it never does during a borrow, and a lane runs no PHP code.
     E::with_slot(
         #[inline(always)]
         |slot| unsafe { slot.with_unchecked(event) },
@@ -111,10 +110,10 @@ fn tell_quickly<E: Extension>(event: impl FnOnce(&mut E::Mode) -> bool) -> Optio
 }
 
 #[inline(always)]
-fn try_begin<E: Extension>(frame: Frame<'_>) -> Option<bool> {
+fn try_begin<E: Extension, L: Lane<E::Mode>>(frame: Frame<'_>) -> Option<bool> {
     tell_quickly::<E>(
         #[inline(always)]
-        |mode| mode.try_begin(frame),
+        |mode| L::try_begin(mode, frame),
     )
 }
 
@@ -132,10 +131,10 @@ extern "C" fn end_slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
 }
 
 #[inline(always)]
-fn end_call<E: Extension>(frame: *mut sys::zend_execute_data) {
+fn end_call<E: Extension, L: Lane<E::Mode>>(frame: *mut sys::zend_execute_data) {
     if tell_quickly::<E>(
         #[inline(always)]
-        |mode| mode.try_end(id_of(frame)),
+        |mode| L::try_end(mode, id_of(frame)),
     ) == Some(false)
     {
         end_slowly::<E>(frame);
@@ -177,8 +176,8 @@ pub(super) unsafe fn after_startup<E: Extension>() {
         unsafe {
             choice::pin_jit_off();
             if !MAY_SWAP {
-                proxy::swap_user_calls::<E>();
-                proxy::swap_builtin_calls::<E>();
+                proxy::swap_user_calls::<E, E::AnyLane>();
+                proxy::swap_builtin_calls::<E, E::AnyLane>();
             }
         }
     }

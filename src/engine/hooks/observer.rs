@@ -39,7 +39,7 @@ unsafe extern "C" fn first_call<E: Extension>(raw: *mut zend_execute_data) -> Ob
 unsafe extern "C" fn begin<E: Extension>(raw: *mut zend_execute_data) {
     // SAFETY: as in `first_call`.
     let frame = unsafe { Frame::new(raw) };
-    if !try_begin::<E>(frame).unwrap_or(true) {
+    if !try_begin::<E, E::AnyLane>(frame).unwrap_or(true) {
         begin_slowly::<E>(frame);
     }
 }
@@ -50,7 +50,7 @@ unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, result: *mut
     extern "C" fn end_by_throw<E: Extension>(raw: *mut zend_execute_data) {
         tell::<E>(|mode| mode.end_early(id_of(raw)));
     }
-    if result.is_null() { end_by_throw::<E>(raw) } else { end_call::<E>(raw) }
+    if result.is_null() { end_by_throw::<E>(raw) } else { end_call::<E, E::AnyLane>(raw) }
 }
 
 #[cfg(property_hooks)]

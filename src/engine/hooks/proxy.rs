@@ -12,7 +12,7 @@ use xhprof_profile::recorder::{CallSite, FrameId};
 
 use super::{Hook, begin_slowly, end_call, tell, try_begin};
 use crate::engine::{
-    Compile, Extension, Frame, Mode,
+    Compile, Extension, Frame, Lane, Mode,
     frame::id_of,
     per_thread, stack,
     sys::{self, zend_execute_data, zend_op_array, zval},
@@ -32,20 +32,20 @@ per_thread! { static RESTORE_IS_OWED: Cell<bool> = Cell::new(false) }
 
 /// # Safety
 /// For this and the other swaps and restores: no other thread is running PHP code.
-pub(super) unsafe fn swap_user_calls<E: Extension>() {
+pub(super) unsafe fn swap_user_calls<E: Extension, L: Lane<E::Mode>>() {
     RESTORE_IS_OWED.with(|owed| owed.set(false));
     // SAFETY: the caller's promise.
-    unsafe { EXECUTE_EX.install(&raw mut sys::zend_execute_ex, execute_ex::<E>) };
+    unsafe { EXECUTE_EX.install(&raw mut sys::zend_execute_ex, execute_ex::<E, L>) };
 }
 
-pub(super) unsafe fn swap_builtin_calls<E: Extension>() {
+pub(super) unsafe fn swap_builtin_calls<E: Extension, L: Lane<E::Mode>>() {
     // SAFETY: the caller's promise.
     unsafe {
         let is_foreign =
             |hook| !std::ptr::fn_addr_eq(hook, sys::execute_internal as sys::ExecuteInternal);
         let proxy = match { sys::zend_execute_internal }.is_some_and(is_foreign) {
-            true => execute_internal::<E, OtherExtension>,
-            false => execute_internal::<E, Handler>,
+            true => execute_internal::<E, L, OtherExtension>,
+            false => execute_internal::<E, L, Handler>,
         };
         EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, proxy);
     }
@@ -84,20 +84,20 @@ pub(super) fn forget_generators() {
     CREATING_GENERATORS.with(|count| count.set(0));
 }
 
-unsafe extern "C" fn execute_ex<E: Extension>(raw: *mut zend_execute_data) {
+unsafe extern "C" fn execute_ex<E: Extension, L: Lane<E::Mode>>(raw: *mut zend_execute_data) {
     // SAFETY: the engine passes a frame that it has set up to run.
     unsafe {
-        if stack::may_be_low() || try_begin::<E>(Frame::new(raw)) != Some(true) {
-            return execute_slowly::<E>(raw);
+        if stack::may_be_low() || try_begin::<E, L>(Frame::new(raw)) != Some(true) {
+            return execute_slowly::<E, L>(raw);
         }
         EXECUTE_EX.original()(raw);
     }
-    end_call::<E>(raw);
+    end_call::<E, L>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn execute_slowly<E: Extension>(raw: *mut zend_execute_data) {
+unsafe extern "C" fn execute_slowly<E: Extension, L: Lane<E::Mode>>(raw: *mut zend_execute_data) {
     // SAFETY: as in `execute_ex`.
     unsafe {
         let frame = Frame::new(raw);
@@ -107,7 +107,7 @@ unsafe extern "C" fn execute_slowly<E: Extension>(raw: *mut zend_execute_data) {
             } else if frame.is_call() {
                 begin_slowly::<E>(frame);
                 EXECUTE_EX.original()(raw);
-                end_call::<E>(raw);
+                end_call::<E, L>(raw);
             } else {
                 EXECUTE_EX.original()(raw);
             }
@@ -157,24 +157,24 @@ impl Original for OtherExtension {
     }
 }
 
-pub(super) unsafe extern "C" fn execute_internal<E: Extension, O: Original>(
+pub(super) unsafe extern "C" fn execute_internal<E: Extension, L: Lane<E::Mode>, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
     // SAFETY: the engine passes the frame of a builtin.
     unsafe {
-        match try_begin::<E>(Frame::new(raw)) {
+        match try_begin::<E, L>(Frame::new(raw)) {
             Some(true) => O::of(raw)(raw, result),
-            Some(false) => return execute_internal_slowly::<E, O>(raw, result),
+            Some(false) => return execute_internal_slowly::<E, L, O>(raw, result),
             None => return O::of(raw)(raw, result),
         }
     }
-    end_call::<E>(raw);
+    end_call::<E, L>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn execute_internal_slowly<E: Extension, O: Original>(
+unsafe extern "C" fn execute_internal_slowly<E: Extension, L: Lane<E::Mode>, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
@@ -187,7 +187,7 @@ unsafe extern "C" fn execute_internal_slowly<E: Extension, O: Original>(
         begin_slowly::<E>(frame);
         O::of(raw)(raw, result);
     }
-    end_call::<E>(raw);
+    end_call::<E, L>(raw);
 }
 
 unsafe extern "C" fn compile_file<E: Extension>(

@@ -35,6 +35,13 @@ pub struct FiberSwitch {
     pub is_return: bool,
 }
 
+/// Time that was just given to a node.
+#[derive(Clone, Copy, Debug)]
+pub struct Charge {
+    pub node: NodeId,
+    pub ticks: u64,
+}
+
 /// PHP's heap, in bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MemoryReading {
@@ -120,23 +127,27 @@ impl Recorder {
         (self.meter.last_ticks, self.last_memory) = (ticks, memory);
     }
 
-    /// Returns the ticks that it charged.
     #[inline(always)]
-    pub fn charge_time(&mut self, ticks: u64) -> u64 {
-        self.meter.charge(&mut self.paths.tallies[self.calls.current.index()], ticks)
+    pub fn charge_time(&mut self, now: u64) -> Charge {
+        let node = self.calls.current;
+        Charge { node, ticks: self.meter.charge(&mut self.paths.tallies[node.index()], now) }
     }
 
     #[inline(always)]
-    pub fn charge_memory(&mut self, reading: MemoryReading) {
-        let resources = self.paths.resources(self.calls.current);
-        resources.memory += reading.used - self.last_memory.used;
-        resources.peak += reading.peak - self.last_memory.peak;
-        self.last_memory = reading;
+    pub fn charge_memory(&mut self, node: NodeId, reading: MemoryReading) {
+        let last = std::mem::replace(&mut self.last_memory, reading);
+        if let Some(resources) = self.paths.resources.get_mut(node.index()) {
+            resources.memory += reading.used - last.used;
+            resources.peak += reading.peak - last.peak;
+        }
     }
 
     /// Says how much of the charged time was spent off the CPU. The rest counts as CPU time.
-    pub fn charge_wait(&mut self, nanoseconds: i64) {
-        self.paths.resources(self.calls.current).wait += nanoseconds;
+    #[inline]
+    pub fn charge_wait(&mut self, node: NodeId, nanoseconds: i64) {
+        if let Some(resources) = self.paths.resources.get_mut(node.index()) {
+            resources.wait += nanoseconds;
+        }
     }
 
     /// Makes sure that the current node is that of the call's real caller. `callers` gives the
@@ -152,25 +163,30 @@ impl Recorder {
     /// Every load comes before the first store. Cloud hosts switch off speculative store bypass,
     /// and then a load waits until the addresses of all earlier stores are known.
     #[inline(always)]
-    pub fn try_enter(&mut self, key: Key, site: CallSite, now: impl FnOnce() -> u64) -> Option<()> {
+    pub fn try_enter(
+        &mut self,
+        key: Key,
+        site: CallSite,
+        now: impl FnOnce() -> u64,
+    ) -> Option<Charge> {
         let parent = self.calls.current;
         let child = self.shortcuts.find(parent, key)?;
         let tally = self.paths.tallies.get_mut(parent.index())?;
         let push = self.calls.quick_push(site)?;
-        self.meter.charge(tally, now());
+        let ticks = self.meter.charge(tally, now());
         self.meter.uncounted_calls = 1;
         push(child);
-        Some(())
+        Some(Charge { node: parent, ticks })
     }
 
     /// Like [`try_enter`](Self::try_enter), for [`leave`](Self::leave).
     #[inline(always)]
-    pub fn try_leave(&mut self, frame: FrameId, now: impl FnOnce() -> u64) -> Option<()> {
+    pub fn try_leave(&mut self, frame: FrameId, now: impl FnOnce() -> u64) -> Option<Charge> {
         self.calls.is_top(frame).then_some(())?;
-        let tally = self.paths.tallies.get_mut(self.calls.current.index())?;
+        let node = self.calls.current;
+        let tally = self.paths.tallies.get_mut(node.index())?;
         self.calls.pop_top();
-        self.meter.charge(tally, now());
-        Some(())
+        Some(Charge { node, ticks: self.meter.charge(tally, now()) })
     }
 
     /// False, with nothing done, where the key is not known at this place in the tree.

@@ -33,7 +33,7 @@ pub(super) struct Paths {
     children: HashTable<NodeId>,
     pub(super) tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
-    resources: Vec<Resources>,
+    pub(super) resources: Vec<Resources>,
     links: Vec<Link>,
 }
 
@@ -84,11 +84,6 @@ impl Paths {
     fn index(&mut self, node: NodeId) {
         let rehash = |node: &NodeId| hash(self.links[node.index()]);
         self.children.insert_unique(rehash(&node), node, rehash);
-    }
-
-    #[inline(always)]
-    pub(super) fn resources(&mut self, node: NodeId) -> &mut Resources {
-        &mut self.resources[node.index()]
     }
 
     /// The tree in nanoseconds, followed by a marked leaf for each of `folded`.
