@@ -2,7 +2,7 @@
 
 // Usage: run.php EXTENSION.so [TABLE...]
 // Tables: tracing, resources, jit, sampling, costs. docs/overhead.md has the method.
-// WORKLOADS=a,b picks workloads. TIDEWAYS=path.so names the peer for a PHP that Debian does not ship.
+// WORKLOADS=a,b picks workloads.
 
 declare(strict_types=1);
 
@@ -31,23 +31,39 @@ function table(string $title, array $workloads, array $entrants, ?array $rivals,
     $header = ['Workload', ...array_keys($entrants), ...($rivals ? ['Added time, over the peer\'s'] : [])];
     row($header);
     row(array_fill(0, count($header), '---'));
+    $libraries = array_fill_keys(array_keys($entrants), 0.0);
     foreach (getenv('WORKLOADS') ? explode(',', getenv('WORKLOADS')) : $workloads as $workload) {
         $times = Race::run(__DIR__ . "/../workloads/$workload.php", $entrants, $turns);
-        $plain = array_shift($times);
-        $cells = array_map(fn (float $time): string => sprintf('%.3fx', $time / $plain), array_values($times));
-        if ($rivals) {
-            $share = ($times[$rivals[0]] - $plain) / ($times[$rivals[1]] - $plain);
-            $cells[] = sprintf('%.3f (1/%.1f)', $share, 1 / $share);
+        ratios($workload, $times, $rivals);
+        foreach (in_array($workload, LIBRARIES, true) ? $times : [] as $name => $time) {
+            $libraries[$name] += $time;
         }
-        row([$workload, sprintf('%.2f ms', $plain / 1e6), ...$cells]);
     }
+    if (array_sum($libraries) > 0) {
+        ratios('Libraries', $libraries, $rivals);
+    }
+}
+
+/**
+ * @param array<string, float> $times The first is plain PHP's.
+ * @param array{string, string}|null $rivals
+ */
+function ratios(string $workload, array $times, ?array $rivals): void
+{
+    $plain = array_shift($times);
+    $cells = array_map(fn (float $time): string => sprintf('%.3fx', $time / $plain), array_values($times));
+    if ($rivals) {
+        $share = ($times[$rivals[0]] - $plain) / ($times[$rivals[1]] - $plain);
+        $cells[] = sprintf('%.3f (1/%.1f)', $share, 1 / $share);
+    }
+    row([$workload, sprintf('%.2f ms', $plain / 1e6), ...$cells]);
 }
 
 /** @param list<string> $engine */
 function against_tideways(string $title, array $engine, string $suffix, bool $with_idle, int $turns): void
 {
     global $xhprof;
-    $peer = getenv('TIDEWAYS') ? ['extension=' . getenv('TIDEWAYS')] : Php::load('tideways_xhprof');
+    $peer = Php::load('tideways_xhprof');
     $peer = $peer ? [...$engine, ...$peer, 'tideways_xhprof.clock_use_rdtsc=1'] : null;
     $entrants = array_filter([
         'Plain' => [$engine, 'none'],

@@ -24,10 +24,6 @@ pub struct Frame<'a> {
     live: PhantomData<&'a zend_execute_data>,
 }
 
-/// Addresses that mean the same function until the request ends.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Identity([usize; 4]);
-
 /// A live PHP object.
 #[derive(Clone, Copy)]
 pub struct Object<'a>(pub(super) &'a zend_object);
@@ -124,8 +120,8 @@ impl<'a> Frame<'a> {
         unsafe { self.data().This.u1.type_info }
     }
 
-    /// Stands for the function if it has an [`identity`](Self::identity), and else for nothing that
-    /// has one. `None` while a generator is being made, which is not a call.
+    /// Stands for the function until the request ends, provided that it [lasts](Self::key_lasts).
+    /// `None` for what is no call: a forwarder, or the making of a generator.
     #[inline(always)]
     pub fn key(self) -> Option<Key> {
         if self.flags() & (TRANSIENT | sys::ZEND_ACC_GENERATOR) == 0
@@ -178,17 +174,16 @@ impl<'a> Frame<'a> {
             && self.call_flags() & sys::ZEND_CALL_GENERATOR == 0
     }
 
-    /// `None` for a closure whose strings may be freed with it. Holding references on them
+    /// False for a closure whose strings may be freed with it. Holding references on them
     /// instead would show in the program's memory use.
     #[inline]
-    pub fn identity(self) -> Option<Identity> {
+    pub fn key_lasts(self) -> bool {
         // SAFETY: a call's function has a name, and an op array has a file.
         let is_interned =
             |string: *mut zend_string| unsafe { (*string).gc.u.type_info } & sys::GC_IMMUTABLE != 0;
-        let is_lasting = self.is_stable()
+        self.is_stable()
             || is_interned(self.name())
-                && self.op_array().is_none_or(|code| is_interned(code.filename));
-        is_lasting.then(|| Identity(self.addresses()))
+                && self.op_array().is_none_or(|code| is_interned(code.filename))
     }
 
     pub fn describe(self) -> Function {

@@ -20,7 +20,7 @@ pub mod timer;
 pub mod values;
 mod watch;
 
-pub use frame::{Frame, Identity, Object};
+pub use frame::{Frame, Object};
 pub use lifecycle::{Extension, contain, register};
 pub use mode::{Compile, Lane, Mode};
 #[cfg(not(php_zts))]

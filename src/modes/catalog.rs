@@ -1,10 +1,10 @@
 //! Turns frames into a profile's functions, and builds each name only once.
 
 use hashbrown::{HashMap, HashSet};
-use xhprof_profile::{Function, FunctionId, Functions, Text};
+use xhprof_profile::{Function, FunctionId, Functions, Text, recorder::Key};
 
 use super::details::Source;
-use crate::engine::{Frame, Identity};
+use crate::engine::Frame;
 
 /// Past this many distinct queries and URLs in one profile, new ones share one name.
 const MAX_DETAILS: usize = 2_000;
@@ -19,12 +19,12 @@ enum Entry {
 #[derive(Clone, Copy)]
 pub struct Resolved {
     pub function: FunctionId,
-    /// Every frame with this one's key gets the same answer.
-    pub is_fixed: bool,
+    /// Every frame with this key gets the same answer.
+    pub key: Option<Key>,
 }
 
 pub struct Catalog {
-    entries: HashMap<Identity, Entry>,
+    entries: HashMap<Key, Entry>,
     ignored: HashSet<Text>,
     /// `None` unless `xhprof.collect_additional_info` is on.
     details: Option<HashSet<Text>>,
@@ -42,25 +42,20 @@ impl Catalog {
     /// `None` for an ignored function.
     #[inline]
     pub fn resolve(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<Resolved> {
-        let identity = frame.identity();
-        let known = identity.and_then(|identity| self.entries.get(&identity).copied());
-        match known.unwrap_or_else(|| self.learn(frame, identity, functions)) {
-            Entry::Plain(function) => Some(Resolved { function, is_fixed: identity.is_some() }),
+        let key = frame.key().filter(|_| frame.key_lasts());
+        let known = key.and_then(|key| self.entries.get(&key).copied());
+        match known.unwrap_or_else(|| self.learn(frame, key, functions)) {
+            Entry::Plain(function) => Some(Resolved { function, key }),
             Entry::Detailed(source) => Some(Resolved {
                 function: functions.intern(self.with_detail(frame, source)),
-                is_fixed: false,
+                key: None,
             }),
             Entry::Ignored => None,
         }
     }
 
     #[inline(never)]
-    fn learn(
-        &mut self,
-        frame: Frame<'_>,
-        identity: Option<Identity>,
-        functions: &mut Functions,
-    ) -> Entry {
+    fn learn(&mut self, frame: Frame<'_>, key: Option<Key>, functions: &mut Functions) -> Entry {
         let function = frame.describe();
         #[cfg(feature = "fault-injection")]
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");
@@ -71,7 +66,7 @@ impl Catalog {
             Some(source) => Entry::Detailed(source),
             None => Entry::Plain(functions.intern(function)),
         };
-        self.entries.extend(identity.map(|identity| (identity, entry)));
+        self.entries.extend(key.map(|key| (key, entry)));
         entry
     }
 

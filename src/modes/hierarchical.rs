@@ -143,10 +143,10 @@ impl Hierarchical {
 
     /// A new call path, or a function that is ignored or has a detail.
     #[inline(never)]
-    fn enter_by_identity(&mut self, frame: Frame<'_>) {
+    fn enter_by_name(&mut self, frame: Frame<'_>) {
         match self.resolve(frame) {
-            Some(Resolved { function, is_fixed }) => {
-                self.recorder.enter(function, frame.key().filter(|_| is_fixed), frame.site());
+            Some(Resolved { function, key }) => {
+                self.recorder.enter(function, key, frame.site());
                 self.fold_if_full();
             }
             None => self.recorder.enter_ignored(frame.site()),
@@ -187,7 +187,7 @@ impl Mode for Hierarchical {
         }
         self.recorder.align(site, frame.callers());
         if !frame.key().is_some_and(|key| self.recorder.enter_known(key, site)) {
-            self.enter_by_identity(frame);
+            self.enter_by_name(frame);
         }
     }
 

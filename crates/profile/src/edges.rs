@@ -25,8 +25,11 @@ pub struct Edge {
 }
 
 impl Edge {
-    fn key(&self) -> (Frame, Frame, bool) {
-        (self.caller, self.callee, self.reentrant)
+    /// In two words, which hash and compare in one step each.
+    fn key(&self) -> (u64, u64) {
+        let word = |frame: Frame| u64::from(frame.function.0) << 32 | u64::from(frame.level);
+        // No profile has 2^31 functions, so the top bit is free.
+        (word(self.caller), word(self.callee) | u64::from(self.reentrant) << 63)
     }
 }
 
@@ -39,6 +42,7 @@ pub struct EdgeTable {
 }
 
 impl EdgeTable {
+    #[inline]
     pub fn add(&mut self, edge: Edge) {
         let Self { edges, indices, hasher } = self;
         indices

@@ -65,20 +65,22 @@ impl Paths {
     /// Adds the child if it is new.
     #[inline]
     pub(super) fn child(&mut self, parent: NodeId, function: FunctionId) -> NodeId {
+        let Self { children, tallies, resources, links } = self;
         let link = (parent, function);
-        if let Some(&known) =
-            self.children.find(hash(link), |node| self.links[node.index()] == link)
-        {
-            return known;
-        }
-        let node = NodeId(self.len() as u32);
-        self.links.push(link);
-        self.tallies.push(Tally::default());
-        if !self.resources.is_empty() {
-            self.resources.push(Resources::default());
-        }
-        self.index(node);
-        node
+        let entry = children.entry(
+            hash(link),
+            |node| links[node.index()] == link,
+            |node| hash(links[node.index()]),
+        );
+        let add = || {
+            links.push(link);
+            tallies.push(Tally::default());
+            if !resources.is_empty() {
+                resources.push(Resources::default());
+            }
+            NodeId(links.len() as u32 - 1)
+        };
+        *entry.or_insert_with(add).get()
     }
 
     fn index(&mut self, node: NodeId) {

@@ -1,7 +1,7 @@
 use crate::NodeId;
 
 /// One word that stands for one function for as long as the profile runs. It is never zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Key(pub u64);
 
 #[derive(Clone, Copy, Default)]
