@@ -42,7 +42,8 @@ lint:
 	@scripts/need-build-tools --linters
 	@scripts/need shellcheck php-codesniffer
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	scripts/cargo-for $(PHP_CONFIG) clippy --all-features -- -D warnings >/dev/null
+	cargo clippy --locked --workspace --exclude xhprof --all-targets -- -D warnings
 	shellcheck -x $(sort $(SHELL_SCRIPTS))
 	phpcs -q .
 
