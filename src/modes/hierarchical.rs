@@ -1,5 +1,7 @@
 //! Counts and times every call.
 
+use std::cell::Cell;
+
 use hashbrown::HashSet;
 use xhprof_profile::{
     Metric, Metrics, Profile, Text,
@@ -8,9 +10,9 @@ use xhprof_profile::{
 
 use super::catalog::{Catalog, Resolved};
 use crate::engine::{
-    Compile, Frame, Mode, Slot,
+    Compile, Frame, Mode,
     clock::{self, WallClock},
-    memory, per_thread,
+    memory,
 };
 
 /// A sum of the `XHPROF_FLAGS_*` constants.
@@ -74,7 +76,8 @@ impl WaitMeter {
     }
 }
 
-per_thread! { static SPARE: Slot<Spare> = Slot::empty() }
+// Not a `Slot`: it outlives requests, and must be freed when a thread of a ZTS server ends.
+thread_local! { static SPARE: Cell<Option<Spare>> = const { Cell::new(None) } }
 
 pub struct Hierarchical {
     recorder: Recorder,
@@ -86,7 +89,7 @@ pub struct Hierarchical {
 
 impl Hierarchical {
     pub fn start(flags: Flags, ignored: HashSet<Text>, with_details: bool) -> Self {
-        let spare = SPARE.with(Slot::take).unwrap_or_default();
+        let spare = SPARE.take().unwrap_or_default();
         let mut recorder = Recorder::new(flags.metrics(), MAX_PATHS, spare);
         let catalog = Catalog::new(ignored, with_details);
         let clock = WallClock::start();
@@ -102,7 +105,7 @@ impl Hierarchical {
     pub fn finish(mut self) -> Profile {
         self.charge();
         let (profile, spare) = self.recorder.finish(self.clock.nanoseconds_per_tick());
-        SPARE.with(|slot| slot.fill(spare));
+        SPARE.set(Some(spare));
         profile
     }
 

@@ -26,6 +26,10 @@ impl Pattern {
         }
     }
 
+    pub fn names_detail(&self) -> bool {
+        self.glob.contains('#')
+    }
+
     pub fn matches(&self, function: &Function) -> bool {
         let fits = |name: &str| {
             let mut tails = name.match_indices('\\').map(|(at, _)| &name[at + 1..]);
@@ -33,7 +37,7 @@ impl Pattern {
         };
         let name = function.name.to_str_lossy().to_lowercase();
         fits(name.strip_suffix("()").unwrap_or(&name))
-            || (self.glob.contains('#')
+            || (self.names_detail()
                 && function.detail.is_some()
                 && self.fits(&labels::name(function).to_lowercase()))
             || (self.glob.contains(".php") && self.is_place_of(function))

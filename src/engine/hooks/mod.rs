@@ -147,7 +147,7 @@ pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
     let choice = choice::choose(E::hook_preference(), is_late);
     *CHOICE.write() = choice;
     COMPILES_ARE_HOOKED.store(false, Relaxed);
-    // SAFETY: the caller's promise. JIT builds these pointers into its code, so they are set now.
+    // SAFETY: the caller's promise. Observers can be registered only now.
     unsafe {
         match choice.source {
             Source::None => return,

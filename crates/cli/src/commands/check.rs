@@ -32,17 +32,18 @@ const MAX_BUDGET_BYTES: u64 = 1 << 20;
 Examples:
   xhprof check run.xhprof.json --rule 'queries <= 20'
   xhprof check runs/ --budget budget.txt --baseline main-runs/")]
+#[command(group = clap::ArgGroup::new("rules").required(true).multiple(true))]
 pub struct Args {
     /// Profiles, or folders of them; every run must keep the budget
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
     /// A file of rules
-    #[arg(short, long, value_name = "FILE", required_unless_present = "rule")]
+    #[arg(short, long, value_name = "FILE", group = "rules")]
     budget: Vec<PathBuf>,
 
     /// One rule
-    #[arg(short, long)]
+    #[arg(short, long, group = "rules")]
     rule: Vec<String>,
 
     /// The profile, or folder of runs, that `baseline` in a rule stands for

@@ -46,7 +46,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let output = args.output.as_deref().filter(|&path| path != Path::new("-"));
     let format = args.format.or_else(|| format_of(output?));
-    let format = format.context("name a --format, or an output such as `-o flame.svg`")?;
+    let format = format.with_context(|| {
+        let endings: Vec<_> =
+            Format::value_variants().iter().map(|format| format.suffix()).collect();
+        format!("name a --format, or an output that ends in one of {}", endings.join(" "))
+    })?;
     match output {
         Some(path) => refuse_to_replace_input(path, &args.files)?,
         None if io::stdout().is_terminal() && !format.is_printable() => {

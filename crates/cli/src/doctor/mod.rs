@@ -85,9 +85,15 @@ fn extension(info: &PhpInfo) -> Finding {
     if !info.has_module("xhprof") {
         let file = Path::new(info.row("extension_dir").unwrap_or_default()).join("xhprof.so");
         if !file.exists() {
+            let note = match std::env::current_exe()
+                .is_ok_and(|program| program.with_file_name("xhprof.so").exists())
+            {
+                true => "; only xhprof run can use the one beside this program",
+                false => "",
+            };
             return broken(
                 TOPIC,
-                format!("not loaded, and there is no {}", file.display()),
+                format!("not loaded, and there is no {}{note}", file.display()),
                 INSTALL,
             );
         }

@@ -36,6 +36,14 @@ impl Destination {
             (path, Self::Folder(path.into()))
         } else {
             ensure!(path.is_file() || !path.exists(), "{}: it is not a file or folder", failed());
+            let is_export =
+                path.extension().is_some_and(|ending| ending == "svg" || ending == "html");
+            ensure!(
+                !is_export,
+                "{}: run saves a profile; make this from it with xhprof export",
+                failed()
+            );
+            ensure!(may_replace(path), "{}: it exists and is not a profile", failed());
             let folder = path.parent().filter(|folder| *folder != Path::new(""));
             (folder.unwrap_or(Path::new(".")), Self::File(path.into()))
         };
@@ -96,6 +104,14 @@ impl Session {
         }
         Ok(Some((main, saved)))
     }
+}
+
+/// A slip such as `-o script.php` must not cost the user that file.
+fn may_replace(path: &Path) -> bool {
+    fs::metadata(path).map_or(true, |file| file.len() == 0)
+        || path.as_os_str().as_bytes().ends_with(file::EXTENSION.as_bytes())
+        || input::open(path)
+            .is_ok_and(|mut profiles| profiles.next().is_some_and(|first| first.is_ok()))
 }
 
 /// Composer and its kin start themselves anew without Xdebug, and then only wait.

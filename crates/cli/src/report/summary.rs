@@ -62,6 +62,14 @@ impl Report<'_> {
         facts
     }
 
+    /// Samples only estimate the time, in steps of their interval, but the run's length is known.
+    fn total(&self, metric: Metric) -> f64 {
+        match self.profile.run.duration_us {
+            measured @ 1.. if self.profile.mode == Mode::Sampled => measured as f64 * 1000.0,
+            _ => self.figures.total[metric] as f64,
+        }
+    }
+
     /// The totals, divided by `runs`.
     fn totals(&self, runs: usize) -> String {
         let mut totals = Vec::new();
@@ -72,7 +80,7 @@ impl Report<'_> {
             let is_peak = metric == Metric::Peak;
             if self.profile.metrics.contains(metric) && (!is_peak || runs == self.counts.runs) {
                 let name = if is_peak { "peak memory growth" } else { units::metric_name(metric) };
-                add(units::amount(metric, self.figures.total[metric] as f64 / runs as f64), name);
+                add(units::amount(metric, self.total(metric) / runs as f64), name);
             }
         }
         let queries = self.figures.query_count(self.profile) as f64 / runs as f64;

@@ -1,4 +1,4 @@
-use xhprof_profile::Metric;
+use xhprof_profile::{Metric, Timeline};
 
 use crate::support::{Ran, Sandbox, XHPROF, profile, sampled, shop};
 
@@ -96,4 +96,25 @@ fn what_a_profile_cannot_answer_exits_2() {
     check(&sandbox, "shared", "a queries <= 1").exits(0);
     sandbox.xhprof("export shared -o shared.xhprof").exits(0);
     check(&sandbox, "shared.xhprof", "a queries <= 1").exits(2).shows("cannot tell");
+}
+
+#[test]
+fn a_sampled_run_is_judged_by_its_measured_length_and_never_by_coarse_samples() {
+    let sandbox = Sandbox::new();
+    let mut run = sampled(shop());
+    run.run.duration_us = 30_000;
+    run.timeline = Some(Timeline { interval_us: 100_000, depth: 9, runs: Vec::new(), dropped: 0 });
+    sandbox.save("run.json", &run);
+    check(&sandbox, "run.json", "time <= 30ms").exits(0);
+    check(&sandbox, "run.json", "time <= 29ms").exits(1);
+    check(&sandbox, "run.json", "menu time <= 50ms").exits(2).shows("too coarse");
+    check(&sandbox, "run.json", "menu time <= 1s").exits(0);
+    sandbox.xhprof("report run.json").exits(0).shows("30.0 ms wall time");
+}
+
+#[test]
+fn a_rule_on_a_shape_needs_a_profile_with_shapes() {
+    let sandbox = Sandbox::new();
+    sandbox.save("run.json", &profile(&[("", 1, 1), ("PDO::query", 200, 1)]));
+    check(&sandbox, "run.json", "*#SELECT* calls <= 5").exits(2).shows("collect_additional_info");
 }

@@ -231,3 +231,12 @@ fn open_hands_the_browser_a_page_and_keeps_the_exit_status() {
     let page = crate::serve::eventually(|| fs::read_to_string(sandbox.path("opened.html")).ok());
     assert!(page.starts_with("<!doctype html>") && page.contains(r#""work""#));
 }
+
+#[test]
+fn an_output_that_is_no_profile_is_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("script.php", "<?php echo 1;");
+    sandbox.xhprof("run -o script.php -- php script.php").refuses("is not a profile");
+    assert_eq!(sandbox.read("script.php"), b"<?php echo 1;");
+    sandbox.xhprof("run -o flame.svg -- php script.php").refuses("xhprof export");
+}
