@@ -9,22 +9,17 @@ function wait()
 {
     usleep(50_000);
 }
-function cpu()
-{
-    $usage = getrusage();
-    return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1e6 + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
-}
-[$outer_wall, $outer_cpu] = [hrtime(true), cpu()];
+[$outer_wall, $outer_cpu] = [hrtime(true), cpu_time()];
 xhprof_enable(XHPROF_FLAGS_CPU);
-[$inner_wall, $inner_cpu] = [hrtime(true), cpu()];
+[$inner_wall, $inner_cpu] = [hrtime(true), cpu_time()];
 spin(2_000_000);
 wait();
 for ($i = 0; $i < 100_000; $i++) {
     leaf();
 }
-[$inner_wall, $inner_cpu] = [(hrtime(true) - $inner_wall) / 1000, cpu() - $inner_cpu];
+[$inner_wall, $inner_cpu] = [(hrtime(true) - $inner_wall) / 1000, cpu_time() - $inner_cpu];
 $profile = xhprof_disable();
-[$outer_wall, $outer_cpu] = [(hrtime(true) - $outer_wall) / 1000, cpu() - $outer_cpu];
+[$outer_wall, $outer_cpu] = [(hrtime(true) - $outer_wall) / 1000, cpu_time() - $outer_cpu];
 check_shape($profile);
 ['wt' => $wall, 'cpu' => $cpu] = $profile['main()'];
 check("wall time: $inner_wall <= $wall <= $outer_wall", $wall >= $inner_wall * 0.998 && $wall <= $outer_wall * 1.002);

@@ -76,4 +76,12 @@ function spin(int $rounds): int
     return $x;
 }
 
+/** The microseconds of CPU that this process has used. */
+function cpu_time(): float
+{
+    $usage = getrusage();
+    return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1e6
+        + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
+}
+
 $touched = false;

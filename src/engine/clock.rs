@@ -45,10 +45,10 @@ impl WallClock {
         self.rate_up_to(self.paired_reading())
     }
 
-    /// The monotonic clock, and a tick's length that is good enough for a bound.
-    pub fn quick_reading(&self) -> (i64, f64) {
-        let (ticks, nanoseconds) = (self.ticks(), monotonic_nanoseconds());
-        (nanoseconds, self.rate_up_to((ticks, nanoseconds)))
+    /// The ticks, the monotonic clock, and a tick's length that is good enough for a bound.
+    pub fn quick_reading(&self) -> (u64, i64, f64) {
+        let (nanoseconds, ticks) = (monotonic_nanoseconds(), self.ticks());
+        (ticks, nanoseconds, self.rate_up_to((ticks, nanoseconds)))
     }
 
     fn rate_up_to(&self, (ticks, nanoseconds): (u64, i64)) -> f64 {

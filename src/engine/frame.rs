@@ -52,6 +52,10 @@ impl<'a> Frame<'a> {
         }
     }
 
+    pub(super) fn as_ptr(self) -> *mut zend_execute_data {
+        self.raw.as_ptr()
+    }
+
     #[inline(always)]
     fn data(self) -> &'a zend_execute_data {
         // SAFETY: the promise made to `new`.

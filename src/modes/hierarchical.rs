@@ -60,19 +60,26 @@ impl WaitMeter {
         let mut meter = Self { longest_without_asking: u64::MAX, off_cpu: 0 };
         if flags.has(Flags::CPU) {
             meter.longest_without_asking = clock.ticks_in_a_few_microseconds();
-            meter.ask(clock, 0);
+            let cpu = clock::thread_cpu_nanoseconds();
+            meter.off_cpu = clock::monotonic_nanoseconds() - cpu;
         }
         meter
     }
 
-    /// The nanoseconds spent off the CPU during the `elapsed` ticks that have just passed.
+    /// The nanoseconds spent off the CPU during the time that was just charged.
     #[cold]
-    fn ask(&mut self, clock: &WallClock, elapsed: u64) -> i64 {
+    fn ask(&mut self, clock: &WallClock, charge: Charge) -> i64 {
         let cpu = clock::thread_cpu_nanoseconds();
-        let (now, nanoseconds_per_tick) = clock.quick_reading();
-        let waited = now - cpu - std::mem::replace(&mut self.off_cpu, now - cpu);
-        // The upper bound matters after a fork, when the child's CPU clock starts again from zero.
-        waited.clamp(0, (elapsed as i64 as f64 * nanoseconds_per_tick).max(0.0) as i64)
+        let (ticks, now, nanoseconds_per_tick) = clock.quick_reading();
+        let nanoseconds = |ticks: u64| (ticks as i64 as f64 * nanoseconds_per_tick).max(0.0) as i64;
+        let unexplained = now - cpu - self.off_cpu;
+        // The bound matters after a fork, when the child's CPU clock starts again from zero.
+        let waited = unexplained.clamp(0, nanoseconds(charge.ticks));
+        // Asking is a likely moment to be preempted, and that wait belongs to the next charge.
+        let waited_since =
+            (unexplained - waited).clamp(0, nanoseconds(ticks.wrapping_sub(charge.until)));
+        self.off_cpu = now - cpu - waited_since;
+        waited
     }
 }
 
@@ -134,12 +141,12 @@ impl Hierarchical {
     /// Adds memory and waiting to a charge of time, and says whether there was one.
     #[inline(always)]
     fn complete<const MEASURES: bool>(&mut self, charge: Option<Charge>) -> bool {
-        let Some(Charge { node, ticks }) = charge else { return false };
+        let Some(charge @ Charge { node, ticks, .. }) = charge else { return false };
         if MEASURES && self.flags.has(Flags::MEMORY) {
             self.recorder.charge_memory(node, memory::read());
         }
         if MEASURES && ticks > self.waits.longest_without_asking {
-            self.recorder.charge_wait(node, self.waits.ask(&self.clock, ticks));
+            self.recorder.charge_wait(node, self.waits.ask(&self.clock, charge));
         }
         true
     }

@@ -11,6 +11,7 @@ mod builtin_handlers;
 mod choice;
 #[cfg(not(fiber_cleanup))]
 mod fiber_safety;
+mod generators;
 mod hook;
 mod hookable;
 pub(super) mod interrupt;
@@ -70,6 +71,7 @@ pub fn start<E: Extension, L: Lane<E::Mode>>(needs: Needs) {
             proxy::swap_compiles::<E>();
         }
         if MAY_SWAP && source == Source::Proxy && needs.user_functions {
+            generators::adopt_before_install();
             proxy::swap_user_calls::<E, L>();
         }
         if MAY_SWAP && source == Source::Proxy && needs.builtins {
@@ -215,7 +217,7 @@ pub(super) fn start_request<E: Extension>() {
 
 /// Once no PHP code can run.
 pub(super) fn end_request() {
-    proxy::forget_generators();
+    generators::end_request();
     observer::end_request();
     interrupt::end_request();
     #[cfg(property_hooks)]

@@ -10,7 +10,7 @@ use std::{
 
 use xhprof_profile::recorder::{CallSite, FrameId};
 
-use super::{Hook, begin_slowly, end_call, tell, try_begin};
+use super::{Hook, begin_slowly, end_call, generators, tell, try_begin};
 use crate::engine::{
     Compile, Extension, Frame, Lane, Mode,
     frame::id_of,
@@ -23,11 +23,6 @@ static EXECUTE_INTERNAL: Hook<sys::ExecuteInternal> = Hook::new();
 static COMPILE_FILE: Hook<sys::CompileFile> = Hook::new();
 static COMPILE_STRING: Hook<sys::CompileString> = Hook::new();
 
-per_thread! {
-    /// Proxied calls that are about to make a generator. The engine looks at `zend_execute_ex`
-    /// again at that point, and frees `$this` too early if it has been restored meanwhile.
-    static CREATING_GENERATORS: Cell<u32> = Cell::new(0)
-}
 per_thread! { static RESTORE_IS_OWED: Cell<bool> = Cell::new(false) }
 
 /// # Safety
@@ -60,12 +55,13 @@ pub(super) unsafe fn swap_compiles<E: Extension>() {
 }
 
 pub(super) unsafe fn restore_calls() {
-    let must_wait = CREATING_GENERATORS.with(Cell::get) > 0;
+    let must_wait = generators::are_in_creation();
     RESTORE_IS_OWED.with(|owed| owed.set(must_wait));
     // SAFETY: the caller's promise.
     unsafe {
         if !must_wait {
             EXECUTE_EX.restore();
+            generators::return_adopted();
         }
         EXECUTE_INTERNAL.restore();
     }
@@ -77,11 +73,6 @@ pub(super) unsafe fn restore_compiles() {
         COMPILE_FILE.restore();
         COMPILE_STRING.restore();
     }
-}
-
-/// Once no PHP code can run: a fatal error may have jumped over the count.
-pub(super) fn forget_generators() {
-    CREATING_GENERATORS.with(|count| count.set(0));
 }
 
 unsafe extern "C" fn execute_ex<E: Extension, L: Lane<E::Mode>>(raw: *mut zend_execute_data) {
@@ -102,6 +93,9 @@ unsafe extern "C" fn execute_slowly<E: Extension, L: Lane<E::Mode>>(raw: *mut ze
     unsafe {
         let frame = Frame::new(raw);
         let execute = || {
+            if generators::release_adopted() {
+                stack::note_switch();
+            }
             if frame.creates_generator() {
                 create_generator(raw);
             } else if frame.is_call() {
@@ -118,12 +112,10 @@ unsafe extern "C" fn execute_slowly<E: Extension, L: Lane<E::Mode>>(raw: *mut ze
 
 #[inline(never)]
 unsafe fn create_generator(raw: *mut zend_execute_data) {
-    CREATING_GENERATORS.with(|count| count.set(count.get() + 1));
     // SAFETY: as in `execute_ex`. A restore is owed only where swapping is safe.
     unsafe {
-        EXECUTE_EX.original()(raw);
-        CREATING_GENERATORS.with(|count| count.set(count.get() - 1));
-        if CREATING_GENERATORS.with(Cell::get) == 0 && RESTORE_IS_OWED.with(Cell::take) {
+        generators::during_creation(|| EXECUTE_EX.original()(raw));
+        if !generators::are_in_creation() && RESTORE_IS_OWED.with(Cell::take) {
             EXECUTE_EX.restore();
         }
     }

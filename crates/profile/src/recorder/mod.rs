@@ -40,6 +40,8 @@ pub struct FiberSwitch {
 pub struct Charge {
     pub node: NodeId,
     pub ticks: u64,
+    /// The reading that it ran up to.
+    pub until: u64,
 }
 
 /// PHP's heap, in bytes.
@@ -73,14 +75,14 @@ struct Meter {
 
 impl Meter {
     #[inline(always)]
-    fn charge(&mut self, tally: &mut Tally, ticks: u64) -> u64 {
+    fn charge(&mut self, node: NodeId, tally: &mut Tally, ticks: u64) -> Charge {
         let elapsed = ticks.wrapping_sub(self.last_ticks);
         *tally = Tally {
             ticks: tally.ticks.wrapping_add(elapsed),
             calls: tally.calls + self.uncounted_calls,
         };
         *self = Self { last_ticks: ticks, uncounted_calls: 0 };
-        elapsed
+        Charge { node, ticks: elapsed, until: ticks }
     }
 }
 
@@ -130,7 +132,7 @@ impl Recorder {
     #[inline(always)]
     pub fn charge_time(&mut self, now: u64) -> Charge {
         let node = self.calls.current;
-        Charge { node, ticks: self.meter.charge(&mut self.paths.tallies[node.index()], now) }
+        self.meter.charge(node, &mut self.paths.tallies[node.index()], now)
     }
 
     #[inline(always)]
@@ -173,10 +175,10 @@ impl Recorder {
         let child = self.shortcuts.find(parent, key)?;
         let tally = self.paths.tallies.get_mut(parent.index())?;
         let push = self.calls.quick_push(site)?;
-        let ticks = self.meter.charge(tally, now());
+        let charge = self.meter.charge(parent, tally, now());
         self.meter.uncounted_calls = 1;
         push(child);
-        Some(Charge { node: parent, ticks })
+        Some(charge)
     }
 
     /// Like [`try_enter`](Self::try_enter), for [`leave`](Self::leave).
@@ -186,7 +188,7 @@ impl Recorder {
         let node = self.calls.current;
         let tally = self.paths.tallies.get_mut(node.index())?;
         self.calls.pop_top();
-        Some(Charge { node, ticks: self.meter.charge(tally, now()) })
+        Some(self.meter.charge(node, tally, now()))
     }
 
     /// False, with nothing done, where the key is not known at this place in the tree.
