@@ -4,6 +4,8 @@
     <arg name="warning-severity" value="0"/>
     <arg name="parallel" value="2"/>
     <exclude-pattern>/(target|dist|node_modules)/</exclude-pattern>
+    <!-- What a failed test leaves behind -->
+    <exclude-pattern>/php-tests/(?!support/)[a-z]+/[a-z_]+\.php$</exclude-pattern>
     <rule ref="PSR12">
         <!-- These are scripts, tests and a stub, which nothing autoloads. -->
         <exclude name="PSR1.Classes.ClassDeclaration"/>
