@@ -9,7 +9,7 @@ SHELL_SCRIPTS = $(shell git grep -lE '^\#!.*(ba)?sh$$' && git ls-files '*.sh')
 
 LIBRARIES = php-twig php-parser php-league-commonmark php-symfony-yaml php-mbstring
 PEERS = php-tideways php-excimer
-TEST_PACKAGES = $(PEERS) php-xdebug php-pcov php-opcache php-fpm php-parser php-twig \
+TEST_PACKAGES = $(PEERS) php-xdebug php-pcov php-fpm php-parser php-twig \
 	php-sqlite3 php-mysql php-pgsql php-curl mariadb-server-core postgresql \
 	golang-go valgrind graphviz libxml2-utils php-json-schema php-composer-xdebug-handler bsdutils
 
@@ -68,7 +68,7 @@ test-engine: build
 	php-tests/run --valgrind
 
 bench: build
-	@scripts/need $(LIBRARIES) $(PEERS) php-opcache php-sqlite3
+	@scripts/need $(LIBRARIES) $(PEERS) php-sqlite3
 	$(PHP) -n bench/overhead/run.php $(DIST)/xhprof.so
 	cargo bench --locked --package xhprof-profile
 	bench/cli
