@@ -21,6 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("fiber_cleanup", api >= PHP_8_2),
         // The temporary function of `Closure::call()` is flagged as a closure.
         ("flags_called_closures", api >= PHP_8_2),
+        ("interruptible_traces", api >= PHP_8_2),
         // The engine compares the C stack's position with `EG(stack_limit)`.
         ("stack_limit", api >= PHP_8_3),
         ("property_hooks", api >= PHP_8_4),

@@ -93,7 +93,7 @@ pub fn obstacle(plan: &Plan) -> Option<String> {
         ))
     } else if choice.source == Source::None && !hooks::may_interrupt() {
         Some(
-            "cannot sample: function JIT must not be interrupted, and the hooks are \"none\""
+            "cannot sample: this JIT mode must not be interrupted, and the hooks are \"none\""
                 .into(),
         )
     } else {

@@ -1,5 +1,12 @@
 --TEST--
 Random programs get the call counts that they counted themselves
+--SKIPIF--
+<?php
+
+if (PHP_VERSION_ID < 80200) {
+    exit('skip PHP 8.1 itself fails on some of these programs');
+}
+?>
 --FILE--
 <?php
 
@@ -19,7 +26,7 @@ foreach (range(1, getenv('USE_ZEND_ALLOC') === '0' ? 20 : 300) as $seed) {
     for ($fuel = 1; $fuel <= 6; $fuel++) {
         try {
             $entry('main()', $fuel, false);
-        } catch (Exception | FiberError) {
+        } catch (Exception) {
             continue;
         }
     }

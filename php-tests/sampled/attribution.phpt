@@ -1,5 +1,12 @@
 --TEST--
 Time in a loop, a builtin or a compile lands on that frame
+--SKIPIF--
+<?php
+
+if (getenv('USE_ZEND_ALLOC') === '0') {
+    exit('skip valgrind changes where the time goes');
+}
+?>
 --INI--
 xhprof.sampling_interval=500
 memory_limit=-1

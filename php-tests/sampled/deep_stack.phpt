@@ -1,5 +1,12 @@
 --TEST--
 A very deep stack is marked as truncated, and the program still gets on
+--SKIPIF--
+<?php
+
+if (getenv('USE_ZEND_ALLOC') === '0') {
+    exit('skip valgrind changes where the time goes');
+}
+?>
 --INI--
 xhprof.sampling_interval=100
 xhprof.sampling_depth=30000

@@ -46,7 +46,7 @@ pub(super) fn choose(preference: Preference, is_late: bool) -> Choice {
 }
 
 #[derive(PartialEq, Eq)]
-enum Jit {
+pub(super) enum Jit {
     Impossible,
     /// `ini_set()` could still switch it on.
     Off,
@@ -54,7 +54,7 @@ enum Jit {
 }
 
 /// From the raw configuration: opcache has not registered its settings yet when modules start.
-fn jit() -> Jit {
+pub(super) fn jit() -> Jit {
     const DEFAULTS: (&[u8], &[u8]) =
         if cfg!(jit_disabled_by_default) { (b"disable", b"64M") } else { (b"tracing", b"0") };
     let setting = |name: &CStr, default: &'static [u8]| ini::configured(name).unwrap_or(default);
@@ -78,48 +78,5 @@ fn jit() -> Jit {
         b"disable" => Jit::Impossible,
         b"" | b"0" | b"off" | b"no" | b"false" => Jit::Off,
         _ => Jit::On,
-    }
-}
-
-/// Function JIT with global register allocation, now or at start-up.
-pub(super) fn jit_keeps_variables_in_registers() -> bool {
-    let is_such = |mode: &[u8]| match mode.trim_ascii() {
-        // The last three digits are register allocation, trigger and level. Trigger 5 is tracing.
-        [.., registers @ b'0'..=b'9', trigger, _] => *registers >= b'2' && *trigger != b'5',
-        name => name.eq_ignore_ascii_case(b"function"),
-    };
-    // SAFETY: the value is read before any code can change it.
-    let current =
-        ini::entry(c"opcache.jit").and_then(|entry| unsafe { sys::bytes_of((*entry).value) });
-    // The proxies have pinned it off.
-    super::choice().source != Source::Proxy
-        && [current, ini::configured(c"opcache.jit")].into_iter().flatten().any(is_such)
-        && jit() != Jit::Impossible
-}
-
-/// JIT-compiled code skips the proxies, and a trace that is recorded through them is miscompiled.
-///
-/// # Safety
-/// Opcache has registered its settings and has not started its JIT.
-pub(super) unsafe fn pin_jit_off() {
-    let Some(entry) = ini::entry(c"opcache.jit").filter(|_| jit() != Jit::Impossible) else {
-        return;
-    };
-    // SAFETY: the caller's promise. Strings interned during start-up last, as the old value does.
-    unsafe {
-        let (Some(intern), Some(apply)) = (sys::zend_string_init_interned, (*entry).on_modify)
-        else {
-            return;
-        };
-        let disable = intern(c"disable".as_ptr(), "disable".len(), true);
-        apply(
-            entry,
-            disable,
-            (*entry).mh_arg1,
-            (*entry).mh_arg2,
-            (*entry).mh_arg3,
-            sys::ZEND_INI_STAGE_STARTUP,
-        );
-        (*entry).value = disable;
     }
 }

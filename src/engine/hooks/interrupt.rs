@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
 };
 
-use super::{Hook, choice, tell};
+use super::{Hook, Source, choice, jit, tell};
 use crate::engine::{Extension, Mode, Watcher, per_thread, sys};
 
 static INTERRUPT: Hook<sys::ExecuteEx> = Hook::new();
@@ -85,14 +85,14 @@ pub(super) fn end_request() {
 /// Once set it stays: the code is in opcache's memory.
 static HAS_FRAGILE_CODE: AtomicBool = AtomicBool::new(false);
 
-/// False under function JIT, which loses the variables that it keeps in registers when it is
-/// interrupted in a loop. The sampler then takes its ticks at calls and returns.
+/// False where JIT would miscompute. The sampler then takes its ticks at calls and returns.
 pub fn is_safe() -> bool {
     !HAS_FRAGILE_CODE.load(Relaxed)
 }
 
 pub(super) fn check_jit() {
-    if choice::jit_keeps_variables_in_registers() {
+    // With the proxies JIT is pinned off.
+    if choice().source != Source::Proxy && jit::miscomputes_if_interrupted() {
         HAS_FRAGILE_CODE.store(true, Relaxed);
     }
 }

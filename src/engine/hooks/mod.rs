@@ -15,6 +15,7 @@ mod generators;
 mod hook;
 mod hookable;
 pub(super) mod interrupt;
+mod jit;
 mod observer;
 #[cfg(property_hooks)]
 mod property_hooks;
@@ -173,10 +174,14 @@ pub(super) unsafe fn after_startup<E: Extension>() {
         // SAFETY: the caller's promise.
         unsafe { builtin_handlers::wrap_all::<E>() };
     }
+    if choice().source == Source::None {
+        // SAFETY: the caller's promise.
+        unsafe { jit::keep_registers_local() };
+    }
     if choice().source == Source::Proxy {
         // SAFETY: the caller's promise.
         unsafe {
-            choice::pin_jit_off();
+            jit::pin_off();
             if !MAY_SWAP {
                 proxy::swap_user_calls::<E, E::AnyLane>();
                 proxy::swap_builtin_calls::<E, E::AnyLane>();
