@@ -45,7 +45,7 @@ function opcache(): array
 
 function php_command(array $settings, array $arguments, string $binary = PHP_BINARY): array
 {
-    $settings = ['include_path=' . __DIR__, ...$settings];
+    $settings = ['include_path=' . __DIR__, 'pcre.jit=' . ini_get('pcre.jit'), ...$settings];
     return [$binary, '-n', ...array_map(fn ($setting) => "-d$setting", $settings), ...$arguments];
 }
 
