@@ -7,59 +7,52 @@ use std::{
     str::FromStr,
 };
 
-use ext_php_rs::{flags::IniEntryPermission, zend::IniEntryDef};
 use xhprof_profile::{Mode, token::PublicKey};
 
 use crate::{
     engine::{
-        hooks::{Preference, Source},
-        ini::{self, Setting},
+        Access::{self, Anywhere, BeforeRequest, System},
+        Definition, Preference, Setting, Source, is_on,
     },
     modes::Flags,
 };
 
-const ANYWHERE: IniEntryPermission = IniEntryPermission::All;
-/// Read before the program's first line, so `ini_set()` would come too late.
-const BEFORE_REQUEST: IniEntryPermission =
-    IniEntryPermission::PerDir.union(IniEntryPermission::System);
-const SYSTEM: IniEntryPermission = IniEntryPermission::System;
-
 const fn setting<T>(
     name: &'static CStr,
     default: &'static CStr,
-    changeable: IniEntryPermission,
+    access: Access,
     parse: fn(&[u8]) -> Result<T, &'static str>,
 ) -> Setting<T> {
-    Setting { name, default, changeable, parse, is_path: false }
+    Setting { name, default, access, parse, is_path: false }
 }
 
 pub static OUTPUT_DIR: Setting<PathBuf> = Setting {
     is_path: true,
-    ..setting(c"xhprof.output_dir", c"", ANYWHERE, |text| match text.contains(&0) {
+    ..setting(c"xhprof.output_dir", c"", Anywhere, |text| match text.contains(&0) {
         true => Err("a path without NUL bytes"),
         false => Ok(OsStr::from_bytes(text).into()),
     })
 };
 
 pub static COLLECT_ADDITIONAL_INFO: Setting<bool> =
-    setting(c"xhprof.collect_additional_info", c"0", ANYWHERE, |text| Ok(ini::is_on(text)));
+    setting(c"xhprof.collect_additional_info", c"0", Anywhere, |text| Ok(is_on(text)));
 
 pub static SAMPLING_INTERVAL: Setting<u64> =
-    setting(c"xhprof.sampling_interval", c"100000", ANYWHERE, |text| {
+    setting(c"xhprof.sampling_interval", c"100000", Anywhere, |text| {
         let interval =
-            number(text).filter(|microseconds| (100..=3_600_000_000).contains(microseconds));
+            integer(text).filter(|microseconds| (100..=3_600_000_000).contains(microseconds));
         interval.ok_or("a whole number of microseconds from 100 to 3600000000")
     });
 
 pub static SAMPLING_DEPTH: Setting<u32> =
-    setting(c"xhprof.sampling_depth", c"2147483647", ANYWHERE, |text| {
-        let depth = number::<u64>(text).filter(|&frames| frames >= 1);
+    setting(c"xhprof.sampling_depth", c"2147483647", Anywhere, |text| {
+        let depth = integer(text).filter(|&frames| frames >= 1);
         depth
             .map(|frames| frames.try_into().unwrap_or(u32::MAX))
             .ok_or("a whole number of frames, at least 1")
     });
 
-pub static HOOKS: Setting<Preference> = setting(c"xhprof.hooks", c"auto", SYSTEM, |text| {
+pub static HOOKS: Setting<Preference> = setting(c"xhprof.hooks", c"auto", System, |text| {
     match text.trim_ascii().to_ascii_lowercase().as_slice() {
         b"auto" => Ok(Preference::Auto),
         b"proxy" => Ok(Preference::Forced(Source::Proxy)),
@@ -71,7 +64,7 @@ pub static HOOKS: Setting<Preference> = setting(c"xhprof.hooks", c"auto", SYSTEM
 });
 
 pub static AUTO_START: Setting<Option<Mode>> =
-    setting(c"xhprof.auto_start", c"off", BEFORE_REQUEST, |text| {
+    setting(c"xhprof.auto_start", c"off", BeforeRequest, |text| {
         match text.trim_ascii().to_ascii_lowercase().as_slice() {
             b"off" | b"" | b"0" => Ok(None),
             b"hierarchical" => Ok(Some(Mode::Hierarchical)),
@@ -81,7 +74,7 @@ pub static AUTO_START: Setting<Option<Mode>> =
     });
 
 pub static AUTO_FLAGS: Setting<Flags> =
-    setting(c"xhprof.auto_flags", c"0", BEFORE_REQUEST, |text| {
+    setting(c"xhprof.auto_flags", c"0", BeforeRequest, |text| {
         let text = text.to_ascii_lowercase();
         let mut words = text.split(|byte| b",|+ ".contains(byte)).filter(|word| !word.is_empty());
         let bits = words.try_fold(0, |bits, word| {
@@ -96,14 +89,14 @@ pub static AUTO_FLAGS: Setting<Flags> =
             .ok_or("a list of no_builtins, cpu and memory, or the sum of their values 1, 2 and 4")
     });
 
-pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BEFORE_REQUEST, |text| {
+pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BeforeRequest, |text| {
     let rate = quantity(text, &[("%", 0.01)]).filter(|&rate| rate <= 1.0);
     rate.ok_or("a share from 0 to 1, such as 0.01 or 1%")
 });
 
 /// In microseconds.
 pub static AUTO_MIN_DURATION: Setting<u64> =
-    setting(c"xhprof.auto_min_duration", c"0", BEFORE_REQUEST, |text| {
+    setting(c"xhprof.auto_min_duration", c"0", BeforeRequest, |text| {
         let milliseconds = quantity(text, &[("ms", 1.0), ("s", 1000.0)]);
         milliseconds
             .map(|milliseconds| (milliseconds * 1000.0) as u64)
@@ -111,7 +104,7 @@ pub static AUTO_MIN_DURATION: Setting<u64> =
     });
 
 pub static AUTO_MAX_SIZE: Setting<u64> =
-    setting(c"xhprof.auto_max_size", c"512M", SYSTEM, |text| {
+    setting(c"xhprof.auto_max_size", c"512M", System, |text| {
         const K: f64 = 1024.0;
         let bytes = quantity(text, &[("k", K), ("m", K * K), ("g", K * K * K)]);
         bytes
@@ -120,15 +113,15 @@ pub static AUTO_MAX_SIZE: Setting<u64> =
     });
 
 pub static AUTO_SAVE_ON_SIGNAL: Setting<bool> =
-    setting(c"xhprof.auto_save_on_signal", c"0", SYSTEM, |text| Ok(ini::is_on(text)));
+    setting(c"xhprof.auto_save_on_signal", c"0", System, |text| Ok(is_on(text)));
 
 pub static TRIGGER_KEY: Setting<Option<PublicKey>> =
-    setting(c"xhprof.trigger_key", c"", SYSTEM, |text| {
+    setting(c"xhprof.trigger_key", c"", System, |text| {
         let key = (!text.is_empty()).then(|| PublicKey::parse(text)).transpose();
         key.map_err(|_| "the public key that `xhprof token` prints, never the secret one")
     });
 
-pub fn definitions() -> Vec<IniEntryDef> {
+pub fn definitions() -> Vec<Definition> {
     vec![
         OUTPUT_DIR.definition(),
         COLLECT_ADDITIONAL_INFO.definition(),
@@ -147,6 +140,22 @@ pub fn definitions() -> Vec<IniEntryDef> {
 
 fn number<T: FromStr>(text: &[u8]) -> Option<T> {
     std::str::from_utf8(text).ok()?.trim().parse().ok()
+}
+
+/// In any way that PHP reads an integer setting, or that PECL xhprof's `phpinfo()` and manual
+/// spell its default.
+fn integer(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok()?.trim().to_ascii_lowercase();
+    if text == "int_max" {
+        return Some(i32::MAX as u64);
+    }
+    let units = [("k", 1 << 10), ("m", 1 << 20), ("g", 1 << 30), ("", 1)];
+    let (text, factor) =
+        units.iter().find_map(|&(unit, factor)| Some((text.strip_suffix(unit)?, factor)))?;
+    let bases = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)];
+    let (digits, base) =
+        bases.iter().find_map(|&(prefix, base)| Some((text.strip_prefix(prefix)?, base)))?;
+    u64::from_str_radix(digits, base).ok()?.checked_mul(factor)
 }
 
 /// A number that is not negative, times the factor of its unit if it has one.

@@ -1,10 +1,6 @@
-//! The stages of PHP's life, passed on to the extension with panics contained.
+//! The stages of PHP's life, passed on to the extension.
 
-use std::{
-    any::Any,
-    ffi::c_int,
-    panic::{self, AssertUnwindSafe},
-};
+use std::{ffi::c_int, panic};
 
 use ext_php_rs::{
     builders::ModuleBuilder,
@@ -13,94 +9,88 @@ use ext_php_rs::{
 };
 
 use super::{
-    Lane, Mode, Slot, clock,
-    hooks::{self, Hook, Preference},
-    report, signals, stack,
+    Api, Definition, Php, Preference, Request, Setting, Watch, api, dying,
+    entry::{in_php, in_request},
+    fork,
+    hooks::{self, Hook},
+    os::clock,
+    profiler, report, sampler,
     sys::{self, Callback},
-    timer,
-    watch::{self, Watcher},
 };
 
 /// What the engine layer needs from the rest of the extension.
-pub trait Extension: 'static {
-    type Mode: Mode;
+pub trait Extension: Api + 'static {
+    const HOOKS: &Setting<Preference>;
 
-    /// For the hooks that are set once and serve every profile.
-    type AnyLane: Lane<Self::Mode>;
+    fn settings() -> Vec<Definition>;
 
-    /// Builtins to be told about after each call, by lower-case name.
-    const WATCHED: &[(&str, Watcher)];
+    fn watches() -> Vec<Watch>;
 
-    /// This thread's running profile.
-    fn with_slot<R>(use_it: impl FnOnce(&Slot<Self::Mode>) -> R) -> R;
-
-    fn settings() -> Vec<IniEntryDef>;
-
-    fn hook_preference() -> Preference;
-
-    fn info_rows() -> Vec<(&'static str, String)>;
+    fn info_rows(request: Request<'_>) -> Vec<(&'static str, String)>;
 
     /// `is_preload` marks the request in which opcache runs its preload script.
-    fn request_started(is_preload: bool);
+    fn request_started(request: Request<'_>, is_preload: bool);
 
-    /// After the last destructor. It must empty the slot.
-    fn request_ending();
+    /// After the last destructor. A session's handler or a stream wrapper may still run.
+    fn request_ending(request: Request<'_>);
 
-    /// The client has its whole response. PHP's request data is gone.
+    /// No PHP code runs any more. A profile that is still running afterwards is dropped.
+    fn request_over(php: Php<'_>);
+
+    /// The client has its whole response.
     fn response_sent();
 
-    /// In a signal handler, just before the signal kills the process.
-    fn dying(was_waiting: bool);
+    /// In a new child process that goes on running PHP code.
+    fn forked(request: Request<'_>);
+
+    /// A signal is about to kill the process. See [`Request::intercept_fatal_signals`].
+    fn dying(php: Php<'_>);
 }
+
+/// Makes this library a PHP module.
+macro_rules! export {
+    ($extension:ty) => {
+        #[ext_php_rs::php_module]
+        pub fn get_module(
+            module: ext_php_rs::builders::ModuleBuilder,
+        ) -> ext_php_rs::builders::ModuleBuilder {
+            $crate::engine::register::<$extension>(module)
+        }
+    };
+}
+pub(crate) use export;
 
 static POST_STARTUP: Hook<Callback> = Hook::new();
 static SAPI_DEACTIVATE: Hook<Callback> = Hook::new();
 
 pub fn register<E: Extension>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
-    module
+    api::register::<E>(module)
         .startup_function(start_module::<E>)
-        .shutdown_function(stop_module::<E>)
+        .shutdown_function(stop_module)
         .request_startup_function(start_request::<E>)
         .request_shutdown_function(end_request::<E>)
-        .post_deactivate_function(after_request)
+        .post_deactivate_function(after_request::<E>)
         .info_function(print_info::<E>)
-}
-
-/// Runs our code at an entry from PHP. A panic ends the profile with a warning, and PHP goes on.
-#[inline(always)]
-pub fn contain<E: Extension, R>(work: impl FnOnce() -> R) -> Option<R> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(report_panic::<E>).ok()
-}
-
-#[cold]
-fn report_panic<E: Extension>(payload: Box<dyn Any + Send>) {
-    drop(E::with_slot(Slot::take));
-    hooks::stop();
-    let cause =
-        payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-    let cause = cause.unwrap_or("unknown cause");
-    report::warn_unhandled(&format!("xhprof stopped profiling after an internal error: {cause}"));
 }
 
 /// Runs again when Apache reloads, so nothing here may count on running once.
 unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) -> c_int {
-    // `report_panic` says it once, in PHP's way. The hook belongs to this library alone.
+    // `contain` says it once, in PHP's way. The hook belongs to this library alone.
     panic::set_hook(Box::new(|_| {}));
-    let mut settings = E::settings();
-    settings.push(IniEntryDef::end());
+    let settings = E::settings().into_iter().map(|definition| definition.0);
+    let settings: Vec<_> = settings.chain([IniEntryDef::end()]).collect();
     clock::describe();
-    signals::note_dispositions();
+    dying::start_module(E::dying);
+    fork::start_module::<E>();
     // SAFETY: modules start before any other thread does, and PHP copies the settings.
     unsafe {
         sys::zend_register_ini_entries(settings.as_ptr(), module_number);
         SAPI_DEACTIVATE
             .install(&raw mut (*sys::ext_php_rs_sapi_module()).deactivate, after_response::<E>);
         // By `dl()`, or by a setting of one FPM pool.
-        let is_late = sys::php_get_module_initialized();
-        hooks::start_module::<E>(is_late);
-        if is_late {
-            hooks::interrupt::install::<E>();
-        } else {
+        let is_late = sys::php_get_module_initialized() as u8 != 0;
+        hooks::start_module(E::HOOKS.current(), is_late);
+        if !is_late {
             POST_STARTUP.install(&raw mut sys::zend_post_startup_cb, after_startup::<E>);
         }
     }
@@ -111,17 +101,14 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
 unsafe extern "C" fn after_startup<E: Extension>() -> c_int {
     // SAFETY: every module has started, and no request has.
     unsafe {
-        watch::install::<E>();
-        // Only now, so that it comes before those of all other extensions.
-        hooks::interrupt::install::<E>();
-        hooks::after_startup::<E>();
+        hooks::after_startup(E::watches().into_iter().chain(dying::WATCHES).chain(fork::WATCHES));
         POST_STARTUP.original_if_any().map_or(sys::SUCCESS, |next| next())
     }
 }
 
-unsafe extern "C" fn stop_module<E: Extension>(_: c_int, module_number: c_int) -> c_int {
-    timer::shut_down();
-    signals::release_fatal::<E>();
+unsafe extern "C" fn stop_module(_: c_int, module_number: c_int) -> c_int {
+    sampler::stop_module();
+    dying::stop_module();
     // SAFETY: no request is left, and nothing may point into this library once it is unloaded.
     unsafe {
         hooks::stop_module();
@@ -132,23 +119,33 @@ unsafe extern "C" fn stop_module<E: Extension>(_: c_int, module_number: c_int) -
 }
 
 unsafe extern "C" fn start_request<E: Extension>(_: c_int, _: c_int) -> c_int {
-    hooks::start_request::<E>();
-    // SAFETY: a plain read. Opcache clears the server's callbacks while it preloads.
-    let is_preload = unsafe { (*sys::ext_php_rs_sapi_module()).deactivate.is_none() };
-    contain::<E, _>(|| E::request_started(is_preload));
+    fork::start_request();
+    // SAFETY: the request is starting. Opcache clears the server's callbacks while it preloads.
+    unsafe {
+        let is_preload = (*sys::ext_php_rs_sapi_module()).deactivate.is_none();
+        in_request(|request| {
+            hooks::start_request(request);
+            E::request_started(request, is_preload);
+        });
+    }
     sys::SUCCESS
 }
 
 unsafe extern "C" fn end_request<E: Extension>(_: c_int, _: c_int) -> c_int {
-    contain::<E, _>(E::request_ending);
-    hooks::stop();
+    // SAFETY: the request's data is still there.
+    unsafe { in_request(E::request_ending) };
+    hooks::release_adopted();
+    profiler::end_request();
+    fork::end_request();
     sys::SUCCESS
 }
 
-/// No PHP code runs any more.
-unsafe extern "C" fn after_request() -> c_int {
-    hooks::end_request();
-    stack::end_request();
+unsafe extern "C" fn after_request<E: Extension>() -> c_int {
+    hooks::forget_request();
+    profiler::after_request();
+    // SAFETY: the server hears of the end only after this.
+    unsafe { in_php(E::request_over) };
+    profiler::discard();
     sys::SUCCESS
 }
 
@@ -164,7 +161,8 @@ unsafe extern "C" fn after_response<E: Extension>() -> c_int {
 
 unsafe extern "C" fn print_info<E: Extension>(module: *mut ModuleEntry) {
     info_table_start!();
-    for (name, value) in contain::<E, _>(E::info_rows).unwrap_or_default() {
+    // SAFETY: every server starts a request for this.
+    for (name, value) in unsafe { in_request(E::info_rows) }.unwrap_or_default() {
         let (name, value) = (report::c_string(name), report::c_string(&value));
         // SAFETY: two strings follow the count. PHP escapes them for HTML.
         unsafe { sys::php_info_print_table_row(2, name.as_ptr(), value.as_ptr()) };

@@ -1,30 +1,40 @@
 //! Everything that touches PHP's internals, and so all of the `unsafe`.
+//!
+//! What is exported here is all that the rest of the extension can do, and none of it runs PHP
+//! code. So a [`Frame`] and its bytes stay valid, and no fatal error jumps over safe code.
 
 #![allow(unsafe_code)]
 
-pub mod clock;
-mod curl;
-mod frame;
-pub mod hooks;
-pub mod ini;
+mod api;
+mod dying;
+mod entry;
+mod fork;
+mod frames;
+mod hooks;
+mod ini;
 mod lifecycle;
-pub mod memory;
-mod mode;
-pub mod report;
-pub mod request;
-pub mod signals;
-mod slot;
-mod stack;
+mod os;
+mod profiler;
+mod report;
+mod request;
+mod sampler;
 mod sys;
-pub mod timer;
-pub mod values;
-mod watch;
+mod thread;
 
-pub use frame::{Frame, Object};
-pub use lifecycle::{Extension, contain, register};
-pub use mode::{Compile, Lane, Mode};
-#[cfg(not(php_zts))]
-pub use slot::OnlyThread;
-pub use slot::Slot;
-pub(crate) use slot::per_thread;
-pub use watch::Watcher;
+pub use api::{Api, Refusal, Reply};
+pub use entry::{Php, Request};
+pub use frames::{Compile, Frame, Object, Value};
+pub use hooks::{Preference, Source, Watch, choice, watch::After};
+pub use ini::{Access, Definition, Setting, is_on};
+pub(crate) use lifecycle::export;
+pub use lifecycle::{Extension, register};
+pub use os::{
+    clock::{describe as clock_name, monotonic_nanoseconds, unix_nanoseconds},
+    signals::{while_signals_wait, without_file_size_signal},
+    system::{host_name, random_fraction},
+};
+pub use profiler::{Mode, Stopwatch};
+pub use sampler::{Sampler, Stack};
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+compile_error!("xhprof needs x86-64 or arm64");

@@ -1,41 +1,54 @@
-//! Warnings and log lines. Each message is passed as data, never as a format.
+//! Warnings, errors and log lines. Each message is passed as data, never as a format.
+//!
+//! All but the log line can run PHP code: an error handler, or an output handler.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 
-use super::sys;
+use super::{Php, os::signals, sys};
+
+const ONE_STRING: &CStr = c"%s";
 
 pub(super) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
-/// A warning from the running `xhprof_*` function. It runs the program's error handler.
-pub fn warn(message: &str) {
-    let message = c_string(message);
+/// A warning from the running `xhprof_*` function.
+pub(super) fn warn(message: &str) {
+    let (level, message) = (sys::E_WARNING as c_int, c_string(message));
     // SAFETY: a request is running, and the format takes one string.
     unsafe {
-        sys::php_error_docref(
-            std::ptr::null(),
-            sys::E_WARNING as c_int,
-            c"%s".as_ptr(),
-            message.as_ptr(),
-        )
+        sys::php_error_docref(std::ptr::null(), level, ONE_STRING.as_ptr(), message.as_ptr())
     };
 }
 
 /// A warning that no error handler sees, and so none can turn into an exception.
-pub fn warn_unhandled(message: &str) {
+pub(super) fn warn_unhandled(message: &str) {
     raise(sys::E_CORE_WARNING, message);
 }
 
 pub(super) fn raise(level: u32, message: &str) {
     let message = c_string(message);
     // SAFETY: the format takes one string. A fatal level jumps away and leaks only the message.
-    unsafe { sys::zend_error(level as c_int, c"%s".as_ptr(), message.as_ptr()) };
+    unsafe { sys::zend_error(level as c_int, ONE_STRING.as_ptr(), message.as_ptr()) };
 }
 
-/// A line in the error log that the response never shows.
-pub fn log(message: &str) {
-    let message = c_string(message);
-    // SAFETY: a request is running.
-    unsafe { sys::php_log_err_with_severity(message.as_ptr(), libc::LOG_WARNING) };
+/// Throws an error such as `TypeError: f(): Argument #n ($name) <problem>`.
+pub(super) fn throw(
+    thrower: unsafe extern "C" fn(u32, *const c_char, ...),
+    position: u32,
+    problem: &str,
+) {
+    let problem = c_string(problem);
+    // SAFETY: a builtin of ours is running, and the format takes one string.
+    unsafe { thrower(position, ONE_STRING.as_ptr(), problem.as_ptr()) };
+}
+
+impl Php<'_> {
+    /// A line in the error log, which the response never shows.
+    pub fn log(self, message: &str) {
+        let message = c_string(message);
+        // SAFETY: this is PHP's thread, and its memory manager is up.
+        let log = || unsafe { sys::php_log_err_with_severity(message.as_ptr(), libc::LOG_WARNING) };
+        signals::without_file_size_signal(|| super::frames::heap::beyond_limit(log));
+    }
 }

@@ -3,8 +3,10 @@
 use hashbrown::{HashMap, HashSet};
 use xhprof_profile::{Function, FunctionId, Functions, Text, recorder::Key};
 
-use super::details::Source;
-use crate::engine::Frame;
+use crate::{
+    engine::Frame,
+    probes::{self, Probe},
+};
 
 /// Past this many distinct queries and URLs in one profile, new ones share one name.
 const MAX_DETAILS: usize = 2_000;
@@ -12,7 +14,7 @@ const MAX_DETAILS: usize = 2_000;
 #[derive(Clone, Copy)]
 enum Entry {
     Plain(FunctionId),
-    Detailed(Source),
+    Detailed(Probe),
     Ignored,
 }
 
@@ -46,8 +48,8 @@ impl Catalog {
         let known = key.and_then(|key| self.entries.get(&key).copied());
         match known.unwrap_or_else(|| self.learn(frame, key, functions)) {
             Entry::Plain(function) => Some(Resolved { function, key }),
-            Entry::Detailed(source) => Some(Resolved {
-                function: functions.intern(self.with_detail(frame, source)),
+            Entry::Detailed(probe) => Some(Resolved {
+                function: functions.record(self.with_detail(frame, probe)),
                 key: None,
             }),
             Entry::Ignored => None,
@@ -61,18 +63,19 @@ impl Catalog {
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");
 
         let may_have_detail = self.details.is_some() && frame.is_builtin();
-        let entry = match may_have_detail.then(|| Source::of(&function.name)).flatten() {
+        let entry = match may_have_detail.then(|| probes::find(&function.name)).flatten() {
             _ if self.ignores(&function) => Entry::Ignored,
-            Some(source) => Entry::Detailed(source),
-            None => Entry::Plain(functions.intern(function)),
+            Some(probe) => Entry::Detailed(probe),
+            None => Entry::Plain(functions.record(function)),
         };
-        self.entries.extend(key.map(|key| (key, entry)));
+        let has_room = self.entries.len() < Functions::MAX_RECORDED;
+        self.entries.extend(key.filter(|_| has_room).map(|key| (key, entry)));
         entry
     }
 
     #[inline(never)]
-    fn with_detail(&mut self, frame: Frame<'_>, source: Source) -> Function {
-        let detail = source.detail(frame).zip(self.details.as_mut()).map(|(detail, seen)| {
+    fn with_detail(&mut self, frame: Frame<'_>, probe: Probe) -> Function {
+        let detail = probe(frame).zip(self.details.as_mut()).map(|(detail, seen)| {
             if !seen.contains(&detail) {
                 if seen.len() == MAX_DETAILS {
                     return "(other)".into();

@@ -58,6 +58,15 @@ impl EdgeTable {
             });
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub(crate) fn contains(&self, edge: &Edge) -> bool {
+        let is_same = |&index: &u32| self.edges[index as usize].key() == edge.key();
+        self.indices.find(self.hasher.hash_one(edge.key()), is_same).is_some()
+    }
+
     pub fn into_edges(self) -> Vec<Edge> {
         self.edges
     }

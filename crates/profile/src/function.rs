@@ -57,6 +57,8 @@ pub struct Functions {
     list: Vec<Function>,
     ids: HashTable<FunctionId>,
     hasher: DefaultHashBuilder,
+    /// Of all names, details and paths.
+    text_bytes: usize,
 }
 
 impl Default for Functions {
@@ -65,6 +67,7 @@ impl Default for Functions {
             list: Vec::with_capacity(7),
             ids: HashTable::with_capacity(7),
             hasher: DefaultHashBuilder::default(),
+            text_bytes: 0,
         };
         for name in FunctionId::RESERVED_NAMES {
             functions.intern(Function::named(name));
@@ -74,13 +77,30 @@ impl Default for Functions {
 }
 
 impl Functions {
+    /// What a recording keeps. A program can make new functions for as long as it runs.
+    pub const MAX_RECORDED: usize = 100_000;
+    const MAX_RECORDED_BYTES: usize = 24 << 20;
+
+    /// Like [`intern`](Self::intern), but past the caps a new function becomes `(other)`.
+    pub fn record(&mut self, function: Function) -> FunctionId {
+        if self.list.len() < Self::MAX_RECORDED && self.text_bytes < Self::MAX_RECORDED_BYTES {
+            return self.intern(function);
+        }
+        self.find(&function).unwrap_or_else(|| self.other())
+    }
+
+    /// Stands for whatever a recording had no room to tell apart.
+    pub(crate) fn other(&mut self) -> FunctionId {
+        self.intern(Function::named("(other)"))
+    }
+
     pub fn find(&self, function: &Function) -> Option<FunctionId> {
         let hash = self.hasher.hash_one(function);
         self.ids.find(hash, |&id| self[id] == *function).copied()
     }
 
     pub fn intern(&mut self, function: Function) -> FunctionId {
-        let Self { list, ids, hasher } = self;
+        let Self { list, ids, hasher, text_bytes } = self;
         let entry = ids.entry(
             hasher.hash_one(&function),
             |id| list[id.index()] == function,
@@ -88,6 +108,8 @@ impl Functions {
         );
         *entry
             .or_insert_with(|| {
+                let texts = function.detail.iter().chain(&function.file).chain([&function.name]);
+                *text_bytes += texts.map(|text| text.len()).sum::<usize>();
                 list.push(function);
                 FunctionId(list.len() as u32 - 1)
             })

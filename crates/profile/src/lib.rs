@@ -14,7 +14,7 @@ mod profile;
 pub mod recorder;
 pub mod route;
 mod run;
-pub mod sample_log;
+pub mod sampling;
 pub mod sanitize;
 pub mod store;
 mod text;

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use xhprof_profile::{
-    Function, FunctionId, Metric, Profile, Text, Timeline,
+    Function, FunctionId, Functions, Metric, Profile, Text,
     classic::EdgeArray,
-    recorder::{CallSite, FiberSwitch, FrameId, Key, MemoryReading, Recorder, Spare},
-    sample_log::{MAX_SAMPLED_PATHS, SampleLog},
+    recorder::{CallSite, Caps, FiberSwitch, FrameId, Key, MemoryReading, Recorder, Spare},
 };
 
 /// Two of the functions share a name, as closures do.
@@ -38,9 +37,9 @@ fn key_of(path: &[usize]) -> String {
 }
 
 /// Plays random calls, returns and fiber switches to both.
-fn play(seed: u64, max_paths: usize, spare: Spare) -> (Profile, Figures, Spare) {
+fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), max_paths, spare);
+    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, spare);
     let functions: Vec<FunctionId> = (NAMES.into_iter().zip(1..))
         .map(|(name, line)| recorder.functions.intern(Function { line, ..Function::named(name) }))
         .collect();
@@ -101,7 +100,8 @@ fn edges_are_exact_however_often_the_tree_is_folded() {
     let mut spare = Spare::default();
     for seed in 0..60 {
         let max_paths = [16, 100, usize::MAX][seed as usize % 3];
-        let (profile, model, next_spare) = play(seed, max_paths, spare);
+        let (profile, model, next_spare) =
+            play(seed, Caps { paths: max_paths, ..Caps::default() }, spare);
         spare = next_spare;
         assert_eq!(profile.folded_edges.is_empty(), max_paths == usize::MAX);
         assert!(profile.nodes.len() <= max_paths.max(100).saturating_mul(2));
@@ -125,23 +125,61 @@ fn edges_are_exact_however_often_the_tree_is_folded() {
     }
 }
 
+/// Each name's calls and exclusive microseconds, and the keys.
+fn by_callee(profile: &Profile) -> (BTreeMap<String, [i64; 2]>, Vec<String>) {
+    let (mut callees, mut keys) = (BTreeMap::<String, [i64; 2]>::new(), Vec::new());
+    EdgeArray::new(profile).for_each(|key, cost| {
+        let key = Text::from(key).to_string();
+        let (caller, callee) = key.split_once("==>").unwrap_or(("", &key));
+        let figures = callees.entry(callee.into()).or_default();
+        *figures = [figures[0] + cost.calls, figures[1] + cost.wall];
+        callees.entry(caller.into()).or_default()[1] -= cost.wall;
+        assert!(cost.calls > 0, "{key}");
+        keys.push(key);
+    });
+    callees.remove("");
+    (callees, keys)
+}
+
 #[test]
-fn a_sample_log_past_its_caps_keeps_the_total_and_shows_what_it_dropped() {
-    let mut log = SampleLog::new(100, u32::MAX);
-    let functions: Vec<_> =
-        (0..600).map(|n| log.functions.intern(Function::named(format!("f{n}")))).collect();
-    let mut ticks = 0;
-    for (&outer, &inner) in
-        functions.iter().flat_map(|outer| functions.iter().map(move |inner| (outer, inner)))
-    {
-        log.record([outer, inner], ticks..ticks + 3);
-        ticks += 3;
+fn past_the_cap_on_edges_calls_and_time_still_add_up() {
+    for seed in 0..60 {
+        let caps = Caps { paths: 48, folded_edges: 10, ..Caps::default() };
+        let (profile, model, _) = play(seed, caps, Spare::default());
+        let (callees, keys) = by_callee(&profile);
+        assert!(keys.iter().any(|key| key.ends_with("==>(other)")), "seed {seed}");
+        assert!(keys.len() < model.len(), "seed {seed}");
+        assert!(callees.values().all(|&[_, exclusive]| exclusive >= 0), "seed {seed}");
+        let sum = |column: usize| callees.values().map(|figures| figures[column]).sum::<i64>();
+        assert_eq!(sum(0), model.values().map(|figures| figures[0]).sum::<i64>(), "seed {seed}");
+        assert!((sum(1) - model["main()"][1] / 1000).abs() <= 2, "seed {seed}");
     }
-    let profile = log.finish();
-    assert_eq!(profile.total().wall as u64, ticks * 100_000);
-    assert!(profile.nodes.len() <= MAX_SAMPLED_PATHS + functions.len());
-    assert!(profile.nodes.iter().any(|node| node.function == FunctionId::FOLDED));
-    let timeline = profile.timeline.unwrap();
-    let listed: u64 = timeline.runs.iter().map(|run| u64::from(run.count)).sum();
-    assert_eq!((listed, timeline.dropped), (Timeline::MAX_SAMPLES, ticks - Timeline::MAX_SAMPLES));
+}
+
+#[test]
+fn a_chain_of_fibers_starts_over_under_a_marker() {
+    let caps = Caps { fiber_depth: 10, ..Caps::default() };
+    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, Spare::default());
+    let task = recorder.functions.intern(Function::named("task"));
+    for fiber in 0..1000 {
+        recorder.enter(task, None, CallSite { frame: FrameId(fiber + 1), caller: FrameId(0) });
+        recorder.switch_fiber(FiberSwitch { from: fiber, to: fiber + 1, is_return: false });
+        recorder.forget_fiber(fiber);
+    }
+    let profile = recorder.finish(1.0).0;
+    assert_eq!(profile.nodes.len(), 1 + 11 + 1 + 11);
+    assert!(by_callee(&profile).1.contains(&"(truncated)==>task".into()));
+    assert_eq!(xhprof_profile::analysis::Figures::new(&profile).total.calls, 1 + 1000);
+}
+
+#[test]
+fn past_the_caps_on_functions_new_ones_share_a_name() {
+    for (length, kept) in [(10, Functions::MAX_RECORDED), (1 << 20, 3 + 24)] {
+        let mut functions = Functions::default();
+        let named = |n: usize| Function::named(n.to_string() + &"x".repeat(length));
+        let ids: Vec<_> = (0..kept + 10).map(|n| functions.record(named(n))).collect();
+        assert_eq!(functions.as_slice().len(), kept + 1);
+        assert_eq!(functions[ids[kept]], Function::named("(other)"));
+        assert_eq!(functions.record(named(0)), ids[0]);
+    }
 }

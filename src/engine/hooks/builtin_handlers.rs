@@ -2,19 +2,15 @@
 //! their handlers past `zend_execute_internal`. So the proxy becomes every builtin's handler.
 
 use std::{
-    ffi::{c_char, c_int, c_void},
+    ffi::c_void,
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use super::proxy::{Original, execute_internal};
 use crate::engine::{
-    Extension,
+    profiler::lanes::Any,
     sys::{self, ExecuteInternal, zend_class_entry, zend_execute_data, zend_function},
 };
-
-unsafe extern "C" {
-    fn zend_get_resource_handle(module: *const c_char) -> c_int;
-}
 
 /// Which of a function's reserved pointers holds its real handler. Every copy of it keeps that.
 static RESERVED_INDEX: AtomicUsize = AtomicUsize::new(0);
@@ -36,11 +32,11 @@ impl Original for Reserved {
 
 /// # Safety
 /// Every module has started, and no request has.
-pub(super) unsafe fn wrap_all<E: Extension>() {
-    let proxy: ExecuteInternal = execute_internal::<E, E::AnyLane, Reserved>;
+pub(super) unsafe fn wrap_all() {
+    let proxy: ExecuteInternal = execute_internal::<Any, Reserved>;
     // SAFETY: the tables hold only builtins so far, and nothing else uses them yet.
     unsafe {
-        let Ok(index) = usize::try_from(zend_get_resource_handle(c"xhprof".as_ptr())) else {
+        let Ok(index) = usize::try_from(sys::zend_get_resource_handle(c"xhprof".as_ptr())) else {
             return;
         };
         RESERVED_INDEX.store(index, Relaxed);

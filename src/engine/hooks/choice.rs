@@ -1,8 +1,6 @@
-//! Chooses, once at start-up, how the profiler learns of calls.
+//! Chooses, once at start-up, how the profiler learns of calls and whether it may interrupt PHP.
 
-use std::ffi::CStr;
-
-use crate::engine::{ini, sys};
+use super::{jit::Jit, swoole};
 
 /// The setting `xhprof.hooks`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,51 +30,45 @@ impl Source {
 pub struct Choice {
     pub source: Source,
     pub reason: &'static str,
+    /// JIT could otherwise be switched on later.
+    pub pins_jit_off: bool,
+    /// Why the sampler must not raise PHP's interrupt.
+    pub interrupt_hazard: Option<&'static str>,
+}
+
+const LATE: &str = "the extension was loaded after start-up, not by php.ini";
+
+impl Choice {
+    pub(super) const NONE: Self = Self {
+        source: Source::None,
+        reason: LATE,
+        pins_jit_off: false,
+        interrupt_hazard: Some(LATE),
+    };
 }
 
 pub(super) fn choose(preference: Preference, is_late: bool) -> Choice {
+    if is_late {
+        return Choice::NONE;
+    }
+    let jit = Jit::configured();
     let (source, reason) = match preference {
-        _ if is_late => (Source::None, "the extension was loaded after start-up, not by php.ini"),
         Preference::Forced(source) => (source, "xhprof.hooks asks for it"),
         _ if cfg!(php_zts) => (Source::Observer, "this PHP is thread-safe (ZTS)"),
-        _ if jit() == Jit::On => (Source::Observer, "JIT is on"),
+        _ if jit == Jit::On => (Source::Observer, "JIT is on"),
         _ => (Source::Proxy, "JIT is off and this PHP is not thread-safe"),
     };
-    Choice { source, reason }
-}
-
-#[derive(PartialEq, Eq)]
-pub(super) enum Jit {
-    Impossible,
-    /// `ini_set()` could still switch it on.
-    Off,
-    On,
-}
-
-/// From the raw configuration: opcache has not registered its settings yet when modules start.
-pub(super) fn jit() -> Jit {
-    const DEFAULTS: (&[u8], &[u8]) =
-        if cfg!(jit_disabled_by_default) { (b"disable", b"64M") } else { (b"tracing", b"0") };
-    let setting = |name: &CStr, default: &'static [u8]| ini::configured(name).unwrap_or(default);
-
-    // SAFETY: plain look-ups during start-up.
-    let (is_loaded, server) = unsafe {
-        let is_loaded = !sys::zend_get_extension(c"Zend OPcache".as_ptr()).is_null();
-        (is_loaded || cfg!(opcache_built_in), sys::c_bytes((*sys::ext_php_rs_sapi_module()).name))
+    let (source, reason) = match swoole::why_observers_crash() {
+        Some(reason) if source == Source::Observer && jit == Jit::On => (Source::None, reason),
+        Some(reason) if source == Source::Observer => (Source::Proxy, reason),
+        _ => (source, reason),
     };
-    let is_command_line = matches!(server, Some(b"cli" | b"phpdbg"));
-    let has_buffer = setting(c"opcache.jit_buffer_size", DEFAULTS.1)
-        .iter()
-        .any(|digit| matches!(digit, b'1'..=b'9'));
-    let is_possible = is_loaded
-        && has_buffer
-        && ini::is_on(setting(c"opcache.enable", b"1"))
-        && (!is_command_line || ini::is_on(setting(c"opcache.enable_cli", b"0")))
-        && !ini::is_on(setting(c"opcache.file_cache_only", b"0"));
-    match setting(c"opcache.jit", DEFAULTS.0).to_ascii_lowercase().as_slice() {
-        _ if !is_possible => Jit::Impossible,
-        b"disable" => Jit::Impossible,
-        b"" | b"0" | b"off" | b"no" | b"false" => Jit::Off,
-        _ => Jit::On,
-    }
+    let pins_jit_off = source == Source::Proxy && jit != Jit::Impossible;
+    // Compiled code is shared, so it runs even in a process whose own JIT is off.
+    let interrupt_hazard = match jit {
+        Jit::On | Jit::Off if !pins_jit_off => Some("an interrupt makes JIT code miscompute"),
+        _ if swoole::is_loaded() => Some("an interrupt makes Swoole switch coroutines"),
+        _ => None,
+    };
+    Choice { source, reason, pins_jit_off, interrupt_hazard }
 }

@@ -8,11 +8,6 @@ use crate::engine::sys::{self, zend_execute_data, zend_string, zval};
 
 type ErrorCallback = unsafe extern "C" fn(c_int, *mut zend_string, u32, *mut zend_string);
 
-unsafe extern "C" {
-    static mut zend_error_cb: Option<ErrorCallback>;
-    fn zend_observer_fcall_end_all();
-}
-
 static ERROR: Hook<ErrorCallback> = Hook::new();
 
 /// With the main script observed, its end makes PHP forget every frame.
@@ -22,7 +17,7 @@ pub(super) extern "C" fn end_of_file(_: *mut zend_execute_data, _: *mut zval) {}
 /// The module is starting.
 pub(super) unsafe fn start_module() {
     // SAFETY: the caller's promise.
-    unsafe { ERROR.install(&raw mut zend_error_cb, on_error) };
+    unsafe { ERROR.install(&raw mut sys::zend_error_cb, on_error) };
 }
 
 /// # Safety
@@ -39,12 +34,11 @@ unsafe extern "C" fn on_error(
     line: u32,
     message: *mut zend_string,
 ) {
-    const E_DONT_BAIL: u32 = 1 << 15;
-    let is_fatal = kind as u32 & sys::E_FATAL_ERRORS != 0 && kind as u32 & E_DONT_BAIL == 0;
+    let is_fatal = kind as u32 & sys::E_FATAL_ERRORS != 0 && kind as u32 & sys::E_DONT_BAIL == 0;
     // SAFETY: the frames are still there, and the error goes on as it would have.
     unsafe {
         if is_fatal && !(*sys::eg()).active_fiber.is_null() {
-            zend_observer_fcall_end_all();
+            sys::zend_observer_fcall_end_all();
         }
         ERROR.original()(kind, file, line, message);
     }

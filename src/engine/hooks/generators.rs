@@ -7,13 +7,12 @@
 
 use std::cell::Cell;
 
+use super::stack;
 use crate::engine::{
-    Frame, Slot, per_thread, stack,
-    sys::{self, zend_execute_data, zend_object},
+    Frame,
+    sys::{self, ZEND_CALL_RELEASE_THIS, ZEND_CALL_TOP, zend_execute_data, zend_object},
+    thread::{Slot, per_thread},
 };
-
-const ZEND_CALL_TOP: u32 = 1 << 17;
-const ZEND_CALL_RELEASE_THIS: u32 = 1 << 21;
 
 per_thread! {
     /// Proxied calls that are about to make a generator. The restore waits for them.
@@ -39,42 +38,48 @@ struct Adopted {
 
 per_thread! { static ADOPTED: Slot<Vec<Adopted>> = Slot::empty() }
 
-/// A frame without a reference of its own gives the generator a new one, hooked or not.
-pub(super) fn adopt_before_install() {
-    Frame::with_stack(|frames| {
-        for frame in frames.filter(|frame| frame.creates_generator()) {
-            // SAFETY: the frame is live, and with this flag it has an object.
-            unsafe {
-                let this = &mut (*frame.as_ptr()).This;
-                if this.u1.type_info & (ZEND_CALL_TOP | ZEND_CALL_RELEASE_THIS)
-                    == ZEND_CALL_RELEASE_THIS
-                {
-                    this.u1.type_info &= !ZEND_CALL_RELEASE_THIS;
-                    let fiber = (*sys::eg()).current_fiber_context;
-                    let adopted = Adopted { object: this.value.obj, frame: frame.as_ptr(), fiber };
-                    ADOPTED.with(|slot| slot.with_default(|all| all.push(adopted)));
-                    // That sends the next call the slow way, which is where we look again.
-                    stack::note_switch();
-                }
-            }
-        }
-    });
+fn current_fiber() -> *mut sys::zend_fiber_context {
+    // SAFETY: a plain read.
+    unsafe { (*sys::eg()).current_fiber_context }.cast()
 }
 
-/// Drops the adopted references whose frames are gone. True if others remain.
+fn frames_in_creation() -> impl Iterator<Item = *mut zend_execute_data> {
+    // SAFETY: PHP has called us, and the frames are used before it goes on.
+    unsafe { Frame::running() }.filter(|frame| frame.creates_generator()).map(Frame::as_ptr)
+}
+
+impl Adopted {
+    fn is_on_this_stack(&self) -> bool {
+        self.fiber == current_fiber() && frames_in_creation().any(|frame| frame == self.frame)
+    }
+}
+
+/// A frame without a reference of its own gives the generator a new one, hooked or not.
+pub(super) fn adopt_before_install() {
+    for frame in frames_in_creation() {
+        // SAFETY: the frame is live, and with this flag it has an object.
+        unsafe {
+            let this = &mut (*frame).This;
+            if this.u1.type_info & (ZEND_CALL_TOP | ZEND_CALL_RELEASE_THIS)
+                == ZEND_CALL_RELEASE_THIS
+            {
+                this.u1.type_info &= !ZEND_CALL_RELEASE_THIS;
+                let adopted = Adopted { object: this.value.obj, frame, fiber: current_fiber() };
+                ADOPTED.with(|slot| slot.with_default(|all| all.push(adopted)));
+                // That keeps the next call out of the lane, and there we look again.
+                stack::note_switch();
+            }
+        }
+    }
+}
+
+/// Drops the adopted references whose frames are gone, which may run destructors. True if others
+/// remain.
 #[inline]
-pub(super) fn release_adopted() -> bool {
+pub(in crate::engine) fn release_adopted() -> bool {
     let Some(all) = ADOPTED.with(Slot::take) else { return false };
-    // SAFETY: a plain read.
-    let fiber = unsafe { (*sys::eg()).current_fiber_context };
-    let is_open = |adopted: &Adopted| {
-        adopted.fiber != fiber
-            || Frame::with_stack(|frames| {
-                frames
-                    .filter(|frame| frame.creates_generator())
-                    .any(|frame| frame.as_ptr() == adopted.frame)
-            })
-    };
+    let is_open =
+        |adopted: &Adopted| adopted.fiber != current_fiber() || adopted.is_on_this_stack();
     let (open, finished): (Vec<_>, Vec<_>) = all.into_iter().partition(is_open);
     let any_remain = !open.is_empty();
     if any_remain {
@@ -89,17 +94,13 @@ pub(super) fn release_adopted() -> bool {
 
 /// After a restore: a frame that is still to make its generator gets its reference back.
 pub(super) fn return_adopted() {
-    release_adopted();
-    // SAFETY: this fiber's remaining frames have just been found on its stack.
-    unsafe {
-        let fiber = (*sys::eg()).current_fiber_context;
-        let give_back = |all: &mut Vec<Adopted>| {
-            for adopted in all.extract_if(.., |adopted| adopted.fiber == fiber) {
-                (*adopted.frame).This.u1.type_info |= ZEND_CALL_RELEASE_THIS;
-            }
-        };
-        ADOPTED.with(|slot| slot.with(give_back));
-    }
+    let give_back = |all: &mut Vec<Adopted>| {
+        for adopted in all.extract_if(.., |adopted| adopted.is_on_this_stack()) {
+            // SAFETY: the frame has just been found on the stack.
+            unsafe { (*adopted.frame).This.u1.type_info |= ZEND_CALL_RELEASE_THIS };
+        }
+    };
+    ADOPTED.with(|slot| slot.with(give_back));
 }
 
 /// Once no PHP code can run and all objects are freed. A fatal error may have skipped any of the above.

@@ -8,7 +8,7 @@ pub struct Hook<F> {
     installed: Cell<Option<(*mut Option<F>, F)>>,
 }
 
-// SAFETY: `install` and `restore` demand that no other thread uses the hook.
+// SAFETY: whatever writes to it demands that no other thread uses the hook.
 unsafe impl<F> Sync for Hook<F> {}
 
 /// Function pointers that are compared only with copies of themselves.
@@ -30,6 +30,15 @@ impl<F: Copy + PartialEq> Hook<F> {
                 self.installed.set(Some((pointer, ours)));
             }
         }
+    }
+
+    /// For a pointer that is never restored, since it goes away with its owner.
+    ///
+    /// # Safety
+    /// No other thread uses the hook, and `pointer` is valid.
+    pub unsafe fn replace(&self, pointer: *mut Option<F>, ours: F) {
+        // SAFETY: the caller's promise.
+        self.original.set(unsafe { pointer.replace(Some(ours)) });
     }
 
     /// Leaves the hook in place where another extension has hooked on top of it.

@@ -1,20 +1,24 @@
-//! The engine's interrupt, which the sampler's timer raises, and its two hazards.
+//! The engine's interrupt: a flag that makes PHP call us at its next safe point.
 
 use std::{
     cell::Cell,
-    sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed},
+    sync::atomic::{
+        AtomicBool, AtomicU8, AtomicUsize,
+        Ordering::{Relaxed, Release},
+    },
 };
 
-use super::{Hook, Source, choice, jit, tell};
-use crate::engine::{Extension, Mode, Watcher, per_thread, sys};
+use super::{Hook, Watch, choice};
+use crate::engine::{dying, profiler::tell, sys, thread::per_thread};
 
 static INTERRUPT: Hook<sys::ExecuteEx> = Hook::new();
 
 /// # Safety
-/// JIT has not started, since it builds the pointer into its code, and no request has.
-pub(in crate::engine) unsafe fn install<E: Extension>() {
+/// No other thread runs PHP code. JIT builds the pointer into its code, and so sees it only if it
+/// has not started.
+pub(super) unsafe fn install() {
     // SAFETY: the caller's promise.
-    unsafe { INTERRUPT.install(&raw mut sys::zend_interrupt_function, interrupt::<E>) };
+    unsafe { INTERRUPT.install(&raw mut sys::zend_interrupt_function, interrupt) };
 }
 
 /// # Safety
@@ -24,8 +28,35 @@ pub(super) unsafe fn stop_module() {
     unsafe { INTERRUPT.restore() };
 }
 
-unsafe extern "C" fn interrupt<E: Extension>(frame: *mut sys::zend_execute_data) {
-    tell::<E>(Mode::interrupt);
+fn handler() -> &'static AtomicUsize {
+    // SAFETY: it is one aligned word that lasts.
+    unsafe { AtomicUsize::from_ptr((&raw mut sys::zend_interrupt_function).cast()) }
+}
+
+/// An extension that puts its handler before ours would act on our interrupts. Swoole does, and
+/// `dl()` may load it at any time.
+fn comes_first() -> bool {
+    handler().load(Relaxed) == interrupt as *const () as usize
+}
+
+/// # Safety
+/// This is one of PHP's threads, and the flag is not used after that has ended.
+unsafe fn flag() -> &'static AtomicBool {
+    // SAFETY: PHP reads its one byte as volatile or atomic.
+    unsafe { AtomicBool::from_ptr((&raw mut (*sys::eg()).vm_interrupt).cast()) }
+}
+
+/// On PHP's thread, once a fatal signal has been noted. Our handler then never returns, and so
+/// neither JIT code nor a coroutine can suffer from the interrupt.
+pub(in crate::engine) fn raise_for_good() {
+    handler().store(interrupt as *const () as usize, Relaxed);
+    // SAFETY: the flag is used at once.
+    unsafe { flag() }.store(true, Release);
+}
+
+unsafe extern "C" fn interrupt(frame: *mut sys::zend_execute_data) {
+    tell!(interrupt());
+    dying::save_and_die_if_noted();
     let is_ours = RAISED
         .with(|raised| raised.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).is_ok());
     // pcntl runs waiting handlers at any interrupt, even where the program wants to choose when.
@@ -44,28 +75,26 @@ per_thread! {
 
 /// Lets another thread interrupt this one.
 pub(in crate::engine) struct Interrupter {
-    vm_interrupt: &'static AtomicBool,
+    flag: &'static AtomicBool,
     raised: &'static AtomicU8,
 }
 
 impl Interrupter {
+    /// `None` where an interrupt could harm the program.
+    ///
     /// # Safety
-    /// It is dropped before this request ends.
-    pub(in crate::engine) unsafe fn new() -> Self {
-        // SAFETY: both outlive the request. PHP reads its one byte as volatile or atomic.
-        unsafe {
-            Self {
-                vm_interrupt: AtomicBool::from_ptr((&raw mut (*sys::eg()).vm_interrupt).cast()),
-                raised: &*RAISED.with(std::ptr::from_ref),
-            }
-        }
+    /// This is one of PHP's threads, and the result is not used after that has ended.
+    pub(in crate::engine) unsafe fn new() -> Option<Self> {
+        let is_safe = choice().interrupt_hazard.is_none() && comes_first();
+        // SAFETY: the caller's promise.
+        is_safe.then(|| unsafe { Self { flag: flag(), raised: &*RAISED.with(std::ptr::from_ref) } })
     }
 
     pub(in crate::engine) fn raise(&self) {
-        if is_safe() {
+        if comes_first() {
             // Two, since the handler of the tick before may be just about to take one.
             self.raised.store(2, Relaxed);
-            self.vm_interrupt.store(true, std::sync::atomic::Ordering::Release);
+            self.flag.store(true, Release);
         }
     }
 }
@@ -82,37 +111,17 @@ pub(super) fn end_request() {
     PCNTL.with(Cell::take);
 }
 
-/// Once set it stays: the code is in opcache's memory.
-static HAS_FRAGILE_CODE: AtomicBool = AtomicBool::new(false);
-
-/// False where JIT would miscompute. The sampler then takes its ticks at calls and returns.
-pub fn is_safe() -> bool {
-    !HAS_FRAGILE_CODE.load(Relaxed)
-}
-
-pub(super) fn check_jit() {
-    // With the proxies JIT is pinned off.
-    if choice().source != Source::Proxy && jit::miscomputes_if_interrupted() {
-        HAS_FRAGILE_CODE.store(true, Relaxed);
-    }
-}
-
-pub(in crate::engine) const WATCHED: &[(&str, Watcher)] = &[
-    ("pcntl_signal", |call, _| {
+pub(super) const WATCHES: [Watch; 2] = [
+    Watch::after("pcntl_signal", |_, call, _| {
         // The other actions are the numbers SIG_DFL and SIG_IGN.
         let has_handler = call.integer_arguments().nth(1).is_none();
         PCNTL.with(|pcntl| {
             pcntl.update(|known| Pcntl { has_handler: known.has_handler || has_handler, ..known })
         });
     }),
-    ("pcntl_async_signals", |call, _| {
+    Watch::after("pcntl_async_signals", |_, call, _| {
         if let Some(is_async) = call.first_argument_as_bool() {
             PCNTL.with(|pcntl| pcntl.update(|known| Pcntl { is_async, ..known }));
-        }
-    }),
-    ("ini_set", |call, _| {
-        if call.string_arguments().next() == Some(b"opcache.jit") {
-            check_jit();
         }
     }),
 ];

@@ -1,85 +1,104 @@
-//! What JIT-compiled code can bear.
+//! Whether PHP's JIT can run, and keeping it from running beside the proxies.
 
-use super::choice::{Jit, jit};
-use crate::engine::{ini, sys};
+use std::{
+    ffi::{CStr, c_int, c_void},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
-/// `opcache.jit` as a number, whose digits are CPU flags, register allocation, trigger and level.
-#[derive(Clone, Copy)]
-struct JitMode(u32);
+use super::Hook;
+use crate::engine::{Request, ini, sys};
 
-impl JitMode {
-    /// `None` where it is off.
-    fn parse(text: &[u8]) -> Option<Self> {
-        match text.trim_ascii().to_ascii_lowercase().as_slice() {
-            b"tracing" | b"1" | b"on" | b"yes" | b"true" => Some(Self(1254)),
-            b"function" => Some(Self(1205)),
-            digits => str::from_utf8(digits).ok()?.parse().ok().filter(|&mode| mode > 0).map(Self),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jit {
+    Impossible,
+    /// `ini_set()` or a pool could still switch it on.
+    Off,
+    On,
+}
+
+impl Jit {
+    /// From the raw configuration: opcache has not registered its settings yet when modules start.
+    pub(super) fn configured() -> Self {
+        const DEFAULTS: (&[u8], &[u8]) =
+            if cfg!(jit_disabled_by_default) { (b"disable", b"64M") } else { (b"tracing", b"0") };
+        let setting =
+            |name: &CStr, default: &'static [u8]| ini::configured(name).unwrap_or(default);
+
+        // SAFETY: plain look-ups during start-up.
+        let (is_loaded, server) = unsafe {
+            let is_loaded = !sys::zend_get_extension(c"Zend OPcache".as_ptr()).is_null();
+            (
+                is_loaded || cfg!(opcache_built_in),
+                sys::c_bytes((*sys::ext_php_rs_sapi_module()).name),
+            )
+        };
+        let is_command_line = matches!(server, Some(b"cli" | b"phpdbg"));
+        // It may be hexadecimal, so all but a plain zero counts.
+        let buffer = setting(c"opcache.jit_buffer_size", DEFAULTS.1);
+        let is_possible = is_loaded
+            && buffer.iter().any(|byte| !b"0 kKmMgG".contains(byte))
+            && ini::is_on(setting(c"opcache.enable", b"1"))
+            && (!is_command_line || ini::is_on(setting(c"opcache.enable_cli", b"0")))
+            && !ini::is_on(setting(c"opcache.file_cache_only", b"0"));
+        if is_possible {
+            Self::parse(setting(c"opcache.jit", DEFAULTS.0))
+        } else {
+            Self::Impossible
         }
     }
 
-    /// This request's mode and the one at start-up.
-    fn in_force() -> impl Iterator<Item = Self> {
-        let entry = ini::entry(c"opcache.jit").filter(|_| jit() != Jit::Impossible);
-        // SAFETY: the values are read before any code can change them.
-        let values = entry.map(|entry| unsafe {
-            [(*entry).value, (*entry).orig_value]
-                .map(|value| sys::bytes_of(value).and_then(Self::parse))
-        });
-        values.into_iter().flatten().flatten()
-    }
-
-    fn allocates_registers_globally(self) -> bool {
-        self.0 / 100 % 10 >= 2
-    }
-
-    fn is_tracing(self) -> bool {
-        self.0 / 10 % 10 == 5
+    fn parse(setting: &[u8]) -> Self {
+        match setting.to_ascii_lowercase().as_slice() {
+            b"disable" => Self::Impossible,
+            b"" | b"0" | b"off" | b"no" | b"false" => Self::Off,
+            _ => Self::On,
+        }
     }
 }
 
-/// An interrupt in a loop makes compiled code lose variables that it keeps in registers, and on
-/// PHP 8.1 derails any trace. These are PHP's own faults, but a sampler would meet them at each tick.
-pub(super) fn miscomputes_if_interrupted() -> bool {
-    JitMode::in_force().any(|mode| {
-        mode.allocates_registers_globally() || mode.is_tracing() && !cfg!(interruptible_traces)
-    })
-}
+static ON_MODIFY: Hook<ini::OnModify> = Hook::new();
+static WAS_ASKED_FOR: AtomicBool = AtomicBool::new(false);
 
 /// Compiled code skips the proxies, and a trace that is recorded through them is miscompiled.
 ///
 /// # Safety
 /// Opcache has registered its settings and has not started its JIT.
 pub(super) unsafe fn pin_off() {
-    if jit() != Jit::Impossible {
-        // SAFETY: the caller's promise.
-        unsafe { set("disable") };
-    }
-}
-
-/// Without hooks, interrupts are the sampler's only way in.
-///
-/// # Safety
-/// As for [`pin_off`].
-pub(super) unsafe fn keep_registers_local() {
-    if let Some(JitMode(mode)) =
-        JitMode::in_force().find(|mode| mode.allocates_registers_globally())
-    {
-        // SAFETY: the caller's promise.
-        unsafe { set(&(mode / 1000 * 1000 + 100 + mode % 100).to_string()) };
-    }
-}
-
-unsafe fn set(mode: &str) {
     let Some(entry) = ini::entry(c"opcache.jit") else { return };
-    // SAFETY: the promise made to `pin_off`. Strings interned during start-up last, as the old value does.
+    // SAFETY: the caller's promise. The old value is interned too, and needs no freeing.
     unsafe {
-        let (Some(intern), Some(apply)) = (sys::zend_string_init_interned, (*entry).on_modify)
-        else {
-            return;
-        };
-        let value = intern(mode.as_ptr().cast(), mode.len(), true);
-        let stage = sys::ZEND_INI_STAGE_STARTUP;
-        apply(entry, value, (*entry).mh_arg1, (*entry).mh_arg2, (*entry).mh_arg3, stage);
-        (*entry).value = value;
+        (*entry).value = ini::apply(entry, "disable");
+        ON_MODIFY.replace(&raw mut (*entry).on_modify, on_modify);
+    }
+}
+
+/// PHP then refuses every change, but says so only to `ini_set()`.
+unsafe extern "C" fn on_modify(
+    entry: *mut sys::zend_ini_entry,
+    value: *mut sys::zend_string,
+    first: *mut c_void,
+    second: *mut c_void,
+    third: *mut c_void,
+    stage: c_int,
+) -> c_int {
+    // SAFETY: PHP's own arguments go to the handler that it would have called.
+    unsafe {
+        let is_silent =
+            stage as u32 & (sys::ZEND_INI_STAGE_ACTIVATE | sys::ZEND_INI_STAGE_HTACCESS) != 0;
+        if is_silent && sys::bytes_of(value).map(Jit::parse) == Some(Jit::On) {
+            WAS_ASKED_FOR.store(true, Relaxed);
+        }
+        ON_MODIFY.original()(entry, value, first, second, third, stage)
+    }
+}
+
+/// Once per process. A pool's settings are applied before there is a log to write to.
+pub(super) fn log_ignored_setting(request: Request<'_>) {
+    static IS_LOGGED: AtomicBool = AtomicBool::new(false);
+    if WAS_ASKED_FOR.load(Relaxed) && !IS_LOGGED.swap(true, Relaxed) {
+        request.log(
+            "xhprof: the opcache.jit of this pool or folder is ignored, since xhprof's proxies keep \
+             JIT off. To have both, set xhprof.hooks=observer in php.ini.",
+        );
     }
 }

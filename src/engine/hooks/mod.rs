@@ -1,4 +1,4 @@
-//! Connects the engine to the running mode.
+//! Connects the engine to the running profile.
 //!
 //! | | Swapped for each profile | Set once and gated by the thread's slot |
 //! |---|---|---|
@@ -9,8 +9,9 @@
 #[cfg(not(observes_builtins))]
 mod builtin_handlers;
 mod choice;
-#[cfg(not(fiber_cleanup))]
+#[cfg(not(observes_fibers))]
 mod fiber_safety;
+mod fibers;
 mod generators;
 mod hook;
 mod hookable;
@@ -20,25 +21,37 @@ mod observer;
 #[cfg(property_hooks)]
 mod property_hooks;
 mod proxy;
+mod stack;
+mod swoole;
+pub(super) mod watch;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use choice::{Choice, Preference, Source};
+pub(super) use generators::release_adopted;
 pub(super) use hook::Hook;
 use parking_lot::RwLock;
-use xhprof_profile::recorder::FiberSwitch;
+pub use watch::Watch;
 
-use super::{Extension, Frame, Lane, Mode, contain, frame::id_of, stack, sys};
+use super::{
+    Frame, Request,
+    frames::id_of,
+    profiler::{
+        lanes::{self, Lane},
+        tell,
+    },
+    sys,
+};
 
 /// Threads share the engine's pointers, and nothing orders one's swap with another's call.
 const MAY_SWAP: bool = !cfg!(php_zts);
 
-static CHOICE: RwLock<Choice> = RwLock::new(Choice { source: Source::None, reason: "" });
+static CHOICE: RwLock<Choice> = RwLock::new(Choice::NONE);
 static COMPILES_ARE_HOOKED: AtomicBool = AtomicBool::new(false);
 
 /// The calls that a profile must be told about. It is always told about compiles.
 #[derive(Clone, Copy, Default)]
-pub struct Needs {
+pub(super) struct Needs {
     pub user_functions: bool,
     pub builtins: bool,
 }
@@ -47,42 +60,42 @@ pub fn choice() -> Choice {
     *CHOICE.read()
 }
 
-/// Whether the sampler's timer may interrupt PHP code. If not, it needs to be told about all calls.
-pub fn may_interrupt() -> bool {
-    interrupt::check_jit();
-    interrupt::is_safe()
-}
-
 /// Starts telling this thread's slot about calls.
-pub fn start<E: Extension, L: Lane<E::Mode>>(needs: Needs) {
+pub(super) fn start<L: Lane>(mut needs: Needs) {
     let source = choice().source;
+    // Such a switch shows first when the builtin that made it returns.
+    needs.builtins |= needs.user_functions && swoole::switches_silently();
     match source {
         Source::None => return,
-        Source::Observer => observer::attach::<E>(needs),
-        Source::Proxy if needs.user_functions => stack::learn_thread_stack(),
+        Source::Observer => observer::attach(needs),
+        Source::Proxy if needs.user_functions => {
+            stack::learn_thread_stack();
+            // To catch up with those that were made while no profile ran.
+            fibers::notice_silent_switch();
+        }
         Source::Proxy => {}
     }
     #[cfg(property_hooks)]
     if needs.user_functions {
-        property_hooks::close_shortcuts();
+        property_hooks::clear_all_marks();
     }
     // SAFETY: without ZTS there is no other thread.
     unsafe {
         if MAY_SWAP {
-            proxy::swap_compiles::<E>();
+            proxy::swap_compiles();
         }
         if MAY_SWAP && source == Source::Proxy && needs.user_functions {
             generators::adopt_before_install();
-            proxy::swap_user_calls::<E, L>();
+            proxy::swap_user_calls::<L>();
         }
         if MAY_SWAP && source == Source::Proxy && needs.builtins {
-            proxy::swap_builtin_calls::<E, L>();
+            proxy::swap_builtin_calls::<L>();
         }
     }
 }
 
-/// Restores what `start` swapped.
-pub fn stop() {
+/// Restores what `start` swapped. It runs no PHP code.
+pub(super) fn stop() {
     let source = choice().source;
     observer::rest();
     // SAFETY: without ZTS there is no other thread.
@@ -96,96 +109,75 @@ pub fn stop() {
     }
 }
 
-/// Gives the running mode, if there is one, to `event`.
-#[inline(always)]
-fn tell<E: Extension>(event: impl FnOnce(&mut E::Mode)) {
-    contain::<E, _>(|| E::with_slot(|slot| slot.with(event)));
-}
-
-/// Like [`tell`], for a lane. `None` where no profile runs.
-#[inline(always)]
-fn tell_quickly<E: Extension>(event: impl FnOnce(&mut E::Mode) -> bool) -> Option<bool> {
-    // SAFETY: PHP is calling us, which it never does during a borrow, and a lane runs no PHP code.
-    E::with_slot(
-        #[inline(always)]
-        |slot| unsafe { slot.with_unchecked(event) },
-    )
-}
-
-#[inline(always)]
-fn try_begin<E: Extension, L: Lane<E::Mode>>(frame: Frame<'_>) -> Option<bool> {
-    tell_quickly::<E>(
-        #[inline(always)]
-        |mode| L::try_begin(mode, frame),
-    )
-}
-
 // These are `extern "C"` so that their callers need no landing pad, and can jump to them.
 #[cold]
 #[inline(never)]
-extern "C" fn begin_slowly<E: Extension>(frame: Frame<'_>) {
-    tell::<E>(|mode| mode.begin(frame));
+extern "C" fn begin_slowly(frame: Frame<'_>) {
+    fibers::notice_silent_switch();
+    tell!(begin(frame));
 }
 
 #[cold]
 #[inline(never)]
-extern "C" fn end_slowly<E: Extension>(frame: *mut sys::zend_execute_data) {
-    tell::<E>(|mode| mode.end(id_of(frame)));
+extern "C" fn end_slowly(frame: *mut sys::zend_execute_data) {
+    fibers::notice_silent_switch();
+    tell!(end(id_of(frame)));
 }
 
+/// # Safety
+/// PHP has called us.
 #[inline(always)]
-fn end_call<E: Extension, L: Lane<E::Mode>>(frame: *mut sys::zend_execute_data) {
-    if tell_quickly::<E>(
-        #[inline(always)]
-        |mode| L::try_end(mode, id_of(frame)),
-    ) == Some(false)
-    {
-        end_slowly::<E>(frame);
+unsafe fn end_call<L: Lane>(frame: *mut sys::zend_execute_data) {
+    // SAFETY: the caller's promise.
+    if unsafe { L::try_end(id_of(frame)) } == Some(false) {
+        end_slowly(frame);
     }
 }
 
 /// # Safety
 /// The module is starting.
-pub(super) unsafe fn start_module<E: Extension>(is_late: bool) {
-    let choice = choice::choose(E::hook_preference(), is_late);
+pub(super) unsafe fn start_module(preference: Preference, is_late: bool) {
+    let choice = choice::choose(preference, is_late);
     *CHOICE.write() = choice;
     COMPILES_ARE_HOOKED.store(false, Relaxed);
     // SAFETY: the caller's promise. Observers can be registered only now.
     unsafe {
         match choice.source {
+            Source::None if is_late => return interrupt::install(),
             Source::None => return,
             Source::Proxy => hookable::start_module(),
             Source::Observer => {
-                observer::register::<E>();
-                #[cfg(not(fiber_cleanup))]
+                observer::register();
+                #[cfg(not(observes_fibers))]
                 fiber_safety::start_module();
             }
         }
-        sys::zend_observer_fiber_switch_register(switch_fiber::<E>);
-        sys::zend_observer_fiber_destroy_register(destroy_fiber::<E>);
+        fibers::register();
     }
 }
 
 /// # Safety
 /// Every module has started, and no request has.
-pub(super) unsafe fn after_startup<E: Extension>() {
-    #[cfg(not(observes_builtins))]
-    if choice().source == Source::Observer {
-        // SAFETY: the caller's promise.
-        unsafe { builtin_handlers::wrap_all::<E>() };
-    }
-    if choice().source == Source::None {
-        // SAFETY: the caller's promise.
-        unsafe { jit::keep_registers_local() };
-    }
-    if choice().source == Source::Proxy {
-        // SAFETY: the caller's promise.
-        unsafe {
+pub(super) unsafe fn after_startup(watches: impl Iterator<Item = Watch>) {
+    let Choice { source, pins_jit_off, .. } = choice();
+    // SAFETY: the caller's promise.
+    unsafe {
+        watch::install(watches.chain(interrupt::WATCHES));
+        // Only now, so that it comes before those of all other extensions.
+        interrupt::install();
+        if source != Source::None {
+            swoole::have_switches_told(source);
+        }
+        if pins_jit_off {
             jit::pin_off();
-            if !MAY_SWAP {
-                proxy::swap_user_calls::<E, E::AnyLane>();
-                proxy::swap_builtin_calls::<E, E::AnyLane>();
-            }
+        }
+        #[cfg(not(observes_builtins))]
+        if source == Source::Observer {
+            builtin_handlers::wrap_all();
+        }
+        if source == Source::Proxy && !MAY_SWAP {
+            proxy::swap_user_calls::<lanes::Any>();
+            proxy::swap_builtin_calls::<lanes::Any>();
         }
     }
 }
@@ -198,51 +190,36 @@ pub(super) unsafe fn stop_module() {
         proxy::restore_calls();
         proxy::restore_compiles();
         hookable::stop_module();
-        #[cfg(not(fiber_cleanup))]
+        #[cfg(not(observes_fibers))]
         fiber_safety::stop_module();
         interrupt::stop_module();
     }
 }
 
-pub(super) fn start_request<E: Extension>() {
+pub(super) fn start_request(request: Request<'_>) {
     let source = choice().source;
     if source == Source::Proxy {
         hookable::keep_user_calls_general();
+        jit::log_ignored_setting(request);
     }
     // Not sooner: opcache sets its hook after start-up, and calls ours only for uncached files.
     if !MAY_SWAP && source != Source::None && !COMPILES_ARE_HOOKED.load(Relaxed) {
         let _others_wait = CHOICE.write();
         if !COMPILES_ARE_HOOKED.load(Relaxed) {
             // SAFETY: no thread gets past the start of its first request before this is done.
-            unsafe { proxy::swap_compiles::<E>() };
+            unsafe { proxy::swap_compiles() };
             COMPILES_ARE_HOOKED.store(true, Relaxed);
         }
     }
 }
 
-/// Once no PHP code can run.
-pub(super) fn end_request() {
+/// Once no PHP code can run, and its functions and objects are gone.
+pub(super) fn forget_request() {
     generators::end_request();
     observer::end_request();
     interrupt::end_request();
+    fibers::end_request();
+    stack::end_request();
     #[cfg(property_hooks)]
     property_hooks::end_request();
-    stop();
-}
-
-unsafe extern "C" fn switch_fiber<E: Extension>(
-    from: *mut sys::FiberContext,
-    to: *mut sys::FiberContext,
-) {
-    stack::note_switch();
-    // SAFETY: a plain read. PHP makes a fiber the active one just before it starts or resumes it.
-    let active = unsafe { (*sys::eg()).active_fiber }.addr();
-    let is_return = to.addr() != active + std::mem::offset_of!(sys::Fiber, context);
-    tell::<E>(|mode| {
-        mode.switch_fiber(FiberSwitch { from: from.addr(), to: to.addr(), is_return })
-    });
-}
-
-unsafe extern "C" fn destroy_fiber<E: Extension>(fiber: *mut sys::FiberContext) {
-    tell::<E>(|mode| mode.forget_fiber(fiber.addr()));
 }

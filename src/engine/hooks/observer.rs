@@ -3,67 +3,88 @@
 //! The engine asks once per function and request which handlers to call. Handlers cost time even
 //! when they do nothing, so a function gets them only once a profile needs them.
 
-use super::{Needs, begin_slowly, end_call, tell, try_begin};
+use super::{Needs, begin_slowly, end_call};
 use crate::engine::{
-    Extension, Frame, Mode,
-    frame::id_of,
-    sys::{self, ObserverHandlers, zend_execute_data, zval},
+    Frame,
+    frames::id_of,
+    profiler::{
+        lanes::{Any, Lane, Measured},
+        tell,
+    },
+    sys::{self, zend_execute_data, zend_observer_fcall_handlers as ObserverHandlers, zval},
 };
 
 const NO_HANDLERS: ObserverHandlers = ObserverHandlers { begin: None, end: None };
 
 /// # Safety
 /// The module is starting.
-pub(super) unsafe fn register<E: Extension>() {
+pub(super) unsafe fn register() {
     // SAFETY: the caller's promise.
-    unsafe { sys::zend_observer_fcall_register(first_call::<E>) };
+    unsafe { sys::zend_observer_fcall_register(Some(first_call)) };
 }
 
-unsafe extern "C" fn first_call<E: Extension>(raw: *mut zend_execute_data) -> ObserverHandlers {
+unsafe extern "C" fn first_call(raw: *mut zend_execute_data) -> ObserverHandlers {
     // SAFETY: the engine passes a frame that is about to run.
     let frame = unsafe { Frame::new(raw) };
     #[cfg(property_hooks)]
     if frame.is_property_hook() {
-        return ObserverHandlers { begin: Some(begin::<E>), end: Some(end_property_hook::<E>) };
+        return ObserverHandlers { begin: Some(begin), end: Some(end_property_hook) };
     }
-    #[cfg(not(fiber_cleanup))]
+    #[cfg(not(observes_fibers))]
     if !frame.is_call() {
         return ObserverHandlers { begin: None, end: Some(super::fiber_safety::end_of_file) };
     }
     if !frame.is_call() || waiting::defer(frame) {
         return NO_HANDLERS;
     }
-    ObserverHandlers { begin: Some(begin::<E>), end: Some(end::<E>) }
+    ObserverHandlers { begin: Some(begin), end: Some(end) }
 }
 
-unsafe extern "C" fn begin<E: Extension>(raw: *mut zend_execute_data) {
-    // SAFETY: as in `first_call`.
-    let frame = unsafe { Frame::new(raw) };
-    if !try_begin::<E, E::AnyLane>(frame).unwrap_or(true) {
-        begin_slowly::<E>(frame);
+unsafe extern "C" fn begin(raw: *mut zend_execute_data) {
+    #[inline(never)]
+    unsafe extern "C" fn otherwise(frame: Frame<'_>) {
+        // SAFETY: as below.
+        if unsafe { Measured::try_begin(frame) } == Some(false) {
+            begin_slowly(frame);
+        }
+    }
+    // SAFETY: the engine has called us, with a frame that is about to run.
+    unsafe {
+        if Any::try_begin(Frame::new(raw)) == Some(false) {
+            otherwise(Frame::new(raw));
+        }
     }
 }
 
-unsafe extern "C" fn end<E: Extension>(raw: *mut zend_execute_data, result: *mut zval) {
+unsafe extern "C" fn end(raw: *mut zend_execute_data, result: *mut zval) {
     #[cold]
     #[inline(never)]
-    extern "C" fn end_by_throw<E: Extension>(raw: *mut zend_execute_data) {
-        tell::<E>(|mode| mode.end_early(id_of(raw)));
+    extern "C" fn by_throw(raw: *mut zend_execute_data) {
+        tell!(end_early(id_of(raw)));
     }
-    if result.is_null() { end_by_throw::<E>(raw) } else { end_call::<E, E::AnyLane>(raw) }
+    #[inline(never)]
+    unsafe extern "C" fn otherwise(raw: *mut zend_execute_data) {
+        // SAFETY: as below.
+        unsafe { end_call::<Measured>(raw) }
+    }
+    // SAFETY: the engine has called us.
+    unsafe {
+        if result.is_null() {
+            by_throw(raw);
+        } else if Any::try_end(id_of(raw)) == Some(false) {
+            otherwise(raw);
+        }
+    }
 }
 
 #[cfg(property_hooks)]
-unsafe extern "C" fn end_property_hook<E: Extension>(
-    raw: *mut zend_execute_data,
-    result: *mut zval,
-) {
+unsafe extern "C" fn end_property_hook(raw: *mut zend_execute_data, result: *mut zval) {
     // SAFETY: observers are told of an end while the frame is still there.
     unsafe {
-        if E::with_slot(crate::engine::Slot::is_filled) {
+        if crate::engine::profiler::is_running() == Some(true) {
             super::property_hooks::keep_long_way(Frame::new(raw));
         }
-        end::<E>(raw, result);
+        end(raw, result);
     }
 }
 
@@ -72,7 +93,7 @@ pub(super) use waiting::{attach, end_request, rest};
 #[cfg(observes_builtins)]
 mod waiting {
     use super::*;
-    use crate::engine::{Slot, per_thread};
+    use crate::engine::thread::{Slot, per_thread};
 
     /// Functions that were first called while no profile needed them.
     #[derive(Default)]
@@ -103,7 +124,7 @@ mod waiting {
     }
 
     /// Handlers then stay until the request ends, so that enabling again costs nothing.
-    pub fn attach<E: Extension>(needs: Needs) {
+    pub fn attach(needs: Needs) {
         WAITING.with(|slot| {
             slot.with_default(|waiting| {
                 waiting.needs = needs;
@@ -117,8 +138,8 @@ mod waiting {
                     // SAFETY: the function lasts for the request, and our place among its
                     // handlers is free, since it waits only once.
                     unsafe {
-                        sys::zend_observer_add_begin_handler(function, begin::<E>);
-                        sys::zend_observer_add_end_handler(function, end::<E>);
+                        sys::zend_observer_add_begin_handler(function, Some(begin));
+                        sys::zend_observer_add_end_handler(function, Some(end));
                     }
                 }
             })
@@ -143,7 +164,7 @@ mod waiting {
         false
     }
 
-    pub fn attach<E: Extension>(_: Needs) {}
+    pub fn attach(_: Needs) {}
 
     pub fn rest() {}
 

@@ -7,20 +7,15 @@
 use std::{cell::Cell, ffi::c_void};
 
 use crate::engine::{
-    Frame, per_thread,
-    sys::{self, opcode, zend_class_entry, zend_function, zend_op_array},
+    Frame,
+    sys::{self, zend_class_entry, zend_function, zend_op_array},
+    thread::per_thread,
 };
 
-const IS_CONST: u8 = 1;
-const SIMPLE_GET_BIT: usize = 8;
+const SIMPLE_GET_BIT: usize = sys::ZEND_PROPERTY_HOOK_SIMPLE_GET_BIT as usize;
 /// A cached offset below this is a set of such bits.
-const FIRST_REAL_OFFSET: usize = 16;
-const HOOKS_PER_PROPERTY: usize = 2;
-
-unsafe extern "C" {
-    static zend_ce_closure: *mut zend_class_entry;
-    fn zend_get_closure_method_def(closure: *mut sys::zend_object) -> *const zend_function;
-}
+const FIRST_REAL_OFFSET: usize = sys::ZEND_FIRST_PROPERTY_OFFSET as usize;
+const HOOKS_PER_PROPERTY: usize = sys::ZEND_PROPERTY_HOOK_COUNT as usize;
 
 per_thread! {
     /// How many classes there were when none of them had a hook.
@@ -32,7 +27,7 @@ pub(super) fn end_request() {
 }
 
 /// Costs next to nothing in a program without property hooks, and else a pass over its code.
-pub(super) fn close_shortcuts() {
+pub(super) fn clear_all_marks() {
     // SAFETY: a request is running, and no PHP code runs meanwhile to change these tables.
     unsafe {
         let globals = &*sys::eg();
@@ -42,7 +37,7 @@ pub(super) fn close_shortcuts() {
         }
         let classes = || {
             sys::pointers_in::<zend_class_entry>(globals.class_table)
-                .filter(|&class| (*class).type_ as u32 != sys::ZEND_INTERNAL_FUNCTION)
+                .filter(|&class| (*class).type_ as u32 != sys::ZEND_INTERNAL_CLASS)
         };
         if classes().all(|class| (*class).num_hooked_props == 0) {
             return CLASSES_WITHOUT_HOOKS.with(|count| count.set(Some(class_count)));
@@ -62,9 +57,9 @@ pub(super) fn close_shortcuts() {
         let closures = (1..globals.objects_store.top as usize)
             .map(|handle| *globals.objects_store.object_buckets.add(handle))
             // A free bucket has its lowest bit set.
-            .filter(|&object| object.addr() & 1 == 0 && (*object).ce == zend_ce_closure)
-            .map(|closure| zend_get_closure_method_def(closure).cast_mut());
-        let running: Vec<_> = Frame::with_stack(|frames| frames.map(Frame::function).collect());
+            .filter(|&object| object.addr() & 1 == 0 && (*object).ce == sys::zend_ce_closure)
+            .map(|closure| sys::zend_get_closure_method_def(closure).cast_mut());
+        let running = Frame::running().map(Frame::function);
 
         let functions = sys::pointers_in::<zend_function>(globals.function_table);
         for function in functions.chain(methods).chain(hooks).chain(closures).chain(running) {
@@ -121,11 +116,10 @@ struct CacheEntry {
 
 /// Where an instruction that reads a property by name remembers how.
 fn cache_entry(instruction: &sys::zend_op, cache: *mut c_void) -> Option<*mut CacheEntry> {
-    /// It becomes a plain read where the argument is not by reference.
-    const FETCH_OBJ_FUNC_ARG: u8 = 94;
-    const FETCH_FLAGS: u32 = 3;
-    let is_read = matches!(instruction.opcode, opcode::FETCH_OBJ_R | FETCH_OBJ_FUNC_ARG);
-    (is_read && instruction.op2_type == IS_CONST).then(|| {
-        cache.wrapping_byte_add((instruction.extended_value & !FETCH_FLAGS) as usize).cast()
-    })
+    // The second becomes a plain read where the argument is not by reference.
+    let reads = [sys::ZEND_FETCH_OBJ_R, sys::ZEND_FETCH_OBJ_FUNC_ARG];
+    let is_by_name = u32::from(instruction.op2_type) == sys::IS_CONST;
+    let offset = instruction.extended_value & !sys::ZEND_FETCH_OBJ_FLAGS;
+    (reads.contains(&instruction.opcode.into()) && is_by_name)
+        .then(|| cache.wrapping_byte_add(offset as usize).cast())
 }

@@ -10,12 +10,13 @@ use std::{
 
 use xhprof_profile::recorder::{CallSite, FrameId};
 
-use super::{Hook, begin_slowly, end_call, generators, tell, try_begin};
+use super::{Hook, begin_slowly, end_call, generators, stack};
 use crate::engine::{
-    Compile, Extension, Frame, Lane, Mode,
-    frame::id_of,
-    per_thread, stack,
+    Compile, Frame,
+    frames::id_of,
+    profiler::{lanes::Lane, tell},
     sys::{self, zend_execute_data, zend_op_array, zval},
+    thread::per_thread,
 };
 
 static EXECUTE_EX: Hook<sys::ExecuteEx> = Hook::new();
@@ -27,30 +28,30 @@ per_thread! { static RESTORE_IS_OWED: Cell<bool> = Cell::new(false) }
 
 /// # Safety
 /// For this and the other swaps and restores: no other thread is running PHP code.
-pub(super) unsafe fn swap_user_calls<E: Extension, L: Lane<E::Mode>>() {
+pub(super) unsafe fn swap_user_calls<L: Lane>() {
     RESTORE_IS_OWED.with(|owed| owed.set(false));
     // SAFETY: the caller's promise.
-    unsafe { EXECUTE_EX.install(&raw mut sys::zend_execute_ex, execute_ex::<E, L>) };
+    unsafe { EXECUTE_EX.install(&raw mut sys::zend_execute_ex, execute_ex::<L>) };
 }
 
-pub(super) unsafe fn swap_builtin_calls<E: Extension, L: Lane<E::Mode>>() {
+pub(super) unsafe fn swap_builtin_calls<L: Lane>() {
     // SAFETY: the caller's promise.
     unsafe {
         let is_foreign =
             |hook| !std::ptr::fn_addr_eq(hook, sys::execute_internal as sys::ExecuteInternal);
         let proxy = match { sys::zend_execute_internal }.is_some_and(is_foreign) {
-            true => execute_internal::<E, L, OtherExtension>,
-            false => execute_internal::<E, L, Handler>,
+            true => execute_internal::<L, OtherExtension>,
+            false => execute_internal::<L, Handler>,
         };
         EXECUTE_INTERNAL.install(&raw mut sys::zend_execute_internal, proxy);
     }
 }
 
-pub(super) unsafe fn swap_compiles<E: Extension>() {
+pub(super) unsafe fn swap_compiles() {
     // SAFETY: the caller's promise.
     unsafe {
-        COMPILE_FILE.install(&raw mut sys::zend_compile_file, compile_file::<E>);
-        COMPILE_STRING.install(&raw mut sys::zend_compile_string, compile_string::<E>);
+        COMPILE_FILE.install(&raw mut sys::zend_compile_file, compile_file);
+        COMPILE_STRING.install(&raw mut sys::zend_compile_string, compile_string);
     }
 }
 
@@ -75,20 +76,20 @@ pub(super) unsafe fn restore_compiles() {
     }
 }
 
-unsafe extern "C" fn execute_ex<E: Extension, L: Lane<E::Mode>>(raw: *mut zend_execute_data) {
+unsafe extern "C" fn execute_ex<L: Lane>(raw: *mut zend_execute_data) {
     // SAFETY: the engine passes a frame that it has set up to run.
     unsafe {
-        if stack::may_be_low() || try_begin::<E, L>(Frame::new(raw)) != Some(true) {
-            return execute_slowly::<E, L>(raw);
+        if stack::may_be_low() || L::try_begin(Frame::new(raw)) != Some(true) {
+            return execute_slowly::<L>(raw);
         }
         EXECUTE_EX.original()(raw);
+        end_call::<L>(raw);
     }
-    end_call::<E, L>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn execute_slowly<E: Extension, L: Lane<E::Mode>>(raw: *mut zend_execute_data) {
+unsafe extern "C" fn execute_slowly<L: Lane>(raw: *mut zend_execute_data) {
     // SAFETY: as in `execute_ex`.
     unsafe {
         let frame = Frame::new(raw);
@@ -99,9 +100,9 @@ unsafe extern "C" fn execute_slowly<E: Extension, L: Lane<E::Mode>>(raw: *mut ze
             if frame.creates_generator() {
                 create_generator(raw);
             } else if frame.is_call() {
-                begin_slowly::<E>(frame);
+                begin_slowly(frame);
                 EXECUTE_EX.original()(raw);
-                end_call::<E, L>(raw);
+                end_call::<L>(raw);
             } else {
                 EXECUTE_EX.original()(raw);
             }
@@ -149,24 +150,24 @@ impl Original for OtherExtension {
     }
 }
 
-pub(super) unsafe extern "C" fn execute_internal<E: Extension, L: Lane<E::Mode>, O: Original>(
+pub(super) unsafe extern "C" fn execute_internal<L: Lane, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
     // SAFETY: the engine passes the frame of a builtin.
     unsafe {
-        match try_begin::<E, L>(Frame::new(raw)) {
+        match L::try_begin(Frame::new(raw)) {
             Some(true) => O::of(raw)(raw, result),
-            Some(false) => return execute_internal_slowly::<E, L, O>(raw, result),
+            Some(false) => return execute_internal_slowly::<L, O>(raw, result),
             None => return O::of(raw)(raw, result),
         }
+        end_call::<L>(raw);
     }
-    end_call::<E, L>(raw);
 }
 
 #[cold]
 #[inline(never)]
-unsafe extern "C" fn execute_internal_slowly<E: Extension, L: Lane<E::Mode>, O: Original>(
+unsafe extern "C" fn execute_internal_slowly<L: Lane, O: Original>(
     raw: *mut zend_execute_data,
     result: *mut zval,
 ) {
@@ -176,31 +177,31 @@ unsafe extern "C" fn execute_internal_slowly<E: Extension, L: Lane<E::Mode>, O: 
         if !frame.is_call() {
             return O::of(raw)(raw, result);
         }
-        begin_slowly::<E>(frame);
+        begin_slowly(frame);
         O::of(raw)(raw, result);
+        end_call::<L>(raw);
     }
-    end_call::<E, L>(raw);
 }
 
-unsafe extern "C" fn compile_file<E: Extension>(
+unsafe extern "C" fn compile_file(
     file: *mut sys::zend_file_handle,
     kind: c_int,
 ) -> *mut zend_op_array {
     // SAFETY: the engine passes an open or named file, which goes to the original unchanged.
     unsafe {
         let path = sys::bytes_of((*file).filename).unwrap_or_default();
-        compile::<E>(Compile::File(path), || COMPILE_FILE.original()(file, kind))
+        compile(Compile::File(path), || COMPILE_FILE.original()(file, kind))
     }
 }
 
-unsafe extern "C" fn compile_string<E: Extension>(
+unsafe extern "C" fn compile_string(
     source: *mut sys::zend_string,
     place: *const c_char,
     #[cfg(compile_position)] position: sys::zend_compile_position,
 ) -> *mut zend_op_array {
     // SAFETY: the engine's own arguments go to the original unchanged.
     unsafe {
-        compile::<E>(Compile::Eval(sys::c_bytes(place).unwrap_or_default()), || {
+        compile(Compile::Eval(sys::c_bytes(place).unwrap_or_default()), || {
             COMPILE_STRING.original()(
                 source,
                 place,
@@ -213,7 +214,7 @@ unsafe extern "C" fn compile_string<E: Extension>(
 
 /// A compile has no frame. It borrows that of its includer, which is the caller that an
 /// autoloader or an error handler inside the compile will have.
-fn compile<E: Extension>(
+fn compile(
     source: Compile<'_>,
     original: impl FnOnce() -> *mut zend_op_array,
 ) -> *mut zend_op_array {
@@ -224,8 +225,8 @@ fn compile<E: Extension>(
         unsafe { (*sys::eg()).current_execute_data.as_ref() }.map_or(NO_INCLUDER, |includer| {
             CallSite { frame: id_of(includer), caller: id_of(includer.prev_execute_data) }
         });
-    tell::<E>(|mode| mode.begin_compile(source, site));
+    tell!(begin_compile(source, site));
     let code = original();
-    tell::<E>(|mode| mode.end_compile(site.frame));
+    tell!(end_compile(site.frame));
     code
 }

@@ -24,6 +24,7 @@ impl Figures {
         let count = profile.functions.as_slice().len();
         let by_function = sum_by_group(profile, count, FunctionId::index);
         let calls = by_function.iter().fold(0, |sum, row| row.own.calls.saturating_add(sum));
+        let calls = calls.saturating_sub(by_function[FunctionId::TRUNCATED.index()].own.calls);
         Self { total: Cost { calls, ..profile.total() }, by_function }
     }
 

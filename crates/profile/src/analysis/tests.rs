@@ -1,7 +1,7 @@
 use super::*;
 use crate::{
     Cost, Function, FunctionId, Metric, NodeId, Profile,
-    recorder::{CallSite, FrameId, Recorder},
+    recorder::{CallSite, Caps, FrameId, Recorder},
 };
 
 const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "PDO::query"];
@@ -11,7 +11,7 @@ fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)
     let mut random = fastrand::Rng::with_seed(seed);
     let mut recorder = Recorder::new(
         [Metric::Calls, Metric::Wall].into_iter().collect(),
-        max_paths,
+        Caps { paths: max_paths, ..Caps::default() },
         Default::default(),
     );
     let callees = NAMES.map(|name| recorder.functions.intern(Function::named(name)));

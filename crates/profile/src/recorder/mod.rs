@@ -6,7 +6,7 @@
 mod fold;
 mod open_calls;
 mod paths;
-mod shortcuts;
+mod step_cache;
 
 use hashbrown::HashMap;
 
@@ -17,12 +17,27 @@ use crate::{
 use open_calls::OpenCalls;
 pub use open_calls::{CallSite, FrameId};
 use paths::{Paths, Tally};
-pub use shortcuts::Key;
-use shortcuts::Shortcuts;
+pub use step_cache::Key;
+use step_cache::StepCache;
 
-/// The tree is folded when it has this many call paths. Hash tables grow at seven eighths of a
-/// power of two, so one more path would double the largest allocation.
-pub const MAX_PATHS: usize = 458_752;
+/// What bounds a recorder's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Caps {
+    /// The tree is folded when it has this many call paths.
+    pub paths: usize,
+    /// Once folding has left this many edges, a new callee becomes `(other)`.
+    pub folded_edges: usize,
+    /// Fibers that each start the next make an ever longer path, and none of it can be folded. So
+    /// a fiber that hangs this deep starts its own under `(truncated)`.
+    pub fiber_depth: usize,
+}
+
+impl Default for Caps {
+    /// Hash tables grow at seven eighths of a power of two, so one more would double an allocation.
+    fn default() -> Self {
+        Self { paths: 458_752, folded_edges: 229_376, fiber_depth: 20_000 }
+    }
+}
 
 /// Any number that no other live fiber has.
 pub type FiberId = usize;
@@ -61,7 +76,7 @@ pub fn cold_path() {}
 #[derive(Default)]
 pub struct Spare {
     paths: Paths,
-    shortcuts: Shortcuts,
+    steps: StepCache,
 }
 
 /// What has not been charged to the current node yet.
@@ -89,14 +104,16 @@ impl Meter {
 pub struct Recorder {
     meter: Meter,
     calls: OpenCalls,
-    shortcuts: Shortcuts,
+    steps: StepCache,
     paths: Paths,
     last_memory: MemoryReading,
     metrics: Metrics,
     pub functions: Functions,
     suspended: HashMap<FiberId, OpenCalls>,
-    max_paths: usize,
+    caps: Caps,
     fold_at: usize,
+    /// The paths that the last fold kept come first.
+    paths_kept: usize,
     folded_edges: EdgeTable,
     /// What was folded beneath each node, in nanoseconds already.
     folded_costs: Vec<(NodeId, Cost)>,
@@ -104,20 +121,21 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(metrics: Metrics, max_paths: usize, spare: Spare) -> Self {
-        let Spare { mut paths, shortcuts } = spare;
+    pub fn new(metrics: Metrics, caps: Caps, spare: Spare) -> Self {
+        let Spare { mut paths, steps } = spare;
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
             meter: Meter::default(),
-            calls: OpenCalls::under(NodeId::ROOT),
-            shortcuts,
+            calls: OpenCalls::under(NodeId::ROOT, 0),
+            steps,
             paths,
             last_memory: MemoryReading::default(),
             metrics,
             functions: Functions::default(),
             suspended: HashMap::new(),
-            max_paths,
-            fold_at: max_paths,
+            caps,
+            fold_at: caps.paths,
+            paths_kept: 0,
             folded_edges: EdgeTable::default(),
             folded_costs: Vec::new(),
             rounding: MicrosecondRounding::default(),
@@ -172,9 +190,9 @@ impl Recorder {
         now: impl FnOnce() -> u64,
     ) -> Option<Charge> {
         let parent = self.calls.current;
-        let child = self.shortcuts.find(parent, key)?;
+        let child = self.steps.find(parent, key)?;
         let tally = self.paths.tallies.get_mut(parent.index())?;
-        let push = self.calls.quick_push(site)?;
+        let push = self.calls.try_push(site)?;
         let charge = self.meter.charge(parent, tally, now());
         self.meter.uncounted_calls = 1;
         push(child);
@@ -194,7 +212,7 @@ impl Recorder {
     /// False, with nothing done, where the key is not known at this place in the tree.
     #[inline(always)]
     pub fn enter_known(&mut self, key: Key, site: CallSite) -> bool {
-        self.shortcuts.find(self.calls.current, key).map(|child| self.open(child, site)).is_some()
+        self.steps.find(self.calls.current, key).map(|child| self.open(child, site)).is_some()
     }
 
     /// From now on `key`, if there is one, is enough to take this step again.
@@ -202,7 +220,7 @@ impl Recorder {
     pub fn enter(&mut self, function: FunctionId, key: Option<Key>, site: CallSite) {
         let child = self.paths.child(self.calls.current, function);
         if let Some(key) = key {
-            self.shortcuts.insert(self.calls.current, key, child);
+            self.steps.insert(self.calls.current, key, child);
         }
         self.open(child, site);
     }
@@ -248,9 +266,27 @@ impl Recorder {
     /// A fiber that was not seen before hangs under the call that starts or resumes it. What had
     /// resumed the fiber in which the profile began goes on under `main()`.
     pub fn switch_fiber(&mut self, FiberSwitch { from, to, is_return }: FiberSwitch) {
-        let base = if is_return { NodeId::ROOT } else { self.calls.current };
-        let resumed = self.suspended.remove(&to).unwrap_or(OpenCalls::under(base));
+        self.count_last_call();
+        let resumed = self.suspended.remove(&to).unwrap_or_else(|| match is_return {
+            true => OpenCalls::under(NodeId::ROOT, 0),
+            false => self.place_for_new_fiber(),
+        });
         self.suspended.insert(from, std::mem::replace(&mut self.calls, resumed));
+    }
+
+    fn place_for_new_fiber(&mut self) -> OpenCalls {
+        if self.calls.base_depth < self.caps.fiber_depth {
+            return self.calls.for_new_fiber();
+        }
+        let marker = self.paths.child(NodeId::ROOT, FunctionId::TRUNCATED);
+        // The classic array's readers divide by an edge's count.
+        self.paths.tallies[marker.index()].calls += 1;
+        OpenCalls::under(marker, 0)
+    }
+
+    /// Whether the running fiber is in a call that began during the profile.
+    pub fn has_open_calls(&self) -> bool {
+        !self.calls.is_empty()
     }
 
     pub fn forget_fiber(&mut self, fiber: FiberId) {
@@ -277,7 +313,7 @@ impl Recorder {
             return (profile, Spare::default());
         }
         self.paths.clear();
-        self.shortcuts.clear();
-        (profile, Spare { paths: self.paths, shortcuts: self.shortcuts })
+        self.steps.clear();
+        (profile, Spare { paths: self.paths, steps: self.steps })
     }
 }

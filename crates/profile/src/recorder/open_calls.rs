@@ -40,16 +40,27 @@ pub(super) struct OpenCalls {
     /// Filled beyond `depth`, so that a push needs no code for growing.
     stack: Vec<Outer>,
     left_early: Vec<LeftEarly>,
+    /// How many calls of other fibers this one hangs under.
+    pub(super) base_depth: usize,
 }
 
 impl OpenCalls {
-    pub(super) fn under(node: NodeId) -> Self {
-        Self { current: node, top: NO_FRAME, depth: 0, stack: Vec::new(), left_early: Vec::new() }
+    pub(super) fn under(node: NodeId, base_depth: usize) -> Self {
+        let (stack, left_early) = (Vec::new(), Vec::new());
+        Self { current: node, top: NO_FRAME, depth: 0, stack, left_early, base_depth }
+    }
+
+    pub(super) fn for_new_fiber(&self) -> Self {
+        Self::under(self.current, self.base_depth + self.depth)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.depth == 0
     }
 
     /// Prepares a push that needs neither [`align`](Self::align) nor more room.
     #[inline(always)]
-    pub(super) fn quick_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
+    pub(super) fn try_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
         if self.top != site.caller {
             cold_path();
             (self.depth == 0).then_some(())?;
@@ -128,7 +139,7 @@ impl OpenCalls {
             // observers both put the destructors that this runs under the caller.
             Some(_) => self.current = outer.node,
             // A fatal error ended every call, and this one is a shutdown function.
-            None => *self = Self::under(self.stack[0].node),
+            None => *self = Self::under(self.stack[0].node, self.base_depth),
         }
     }
 

@@ -12,10 +12,18 @@ use super::{Result, failed};
 /// Automatic profiles go to this subfolder, the only place where the cap removes files.
 pub const AUTO_FOLDER: &str = "auto";
 
+pub fn temporary_dir() -> PathBuf {
+    Some(std::env::temp_dir()).filter(|temp| temp.is_absolute()).unwrap_or_else(|| "/tmp".into())
+}
+
 /// The folder that an empty `xhprof.output_dir` stands for. It may not exist yet.
-pub fn private_dir() -> PathBuf {
-    let temp = Some(std::env::temp_dir()).filter(|temp| temp.is_absolute());
-    temp.unwrap_or_else(|| "/tmp".into()).join(format!("xhprof-{}", geteuid().as_raw()))
+pub fn private_dir(temporary_dir: &Path) -> PathBuf {
+    temporary_dir.join(format!("xhprof-{}", geteuid().as_raw()))
+}
+
+/// Makes it ready for use.
+pub fn claim_private_dir(path: &Path) -> Result<()> {
+    claim(path).map_err(failed("use the private folder", path))
 }
 
 /// The `configured` folder as it is or, where that is empty, the private one, made ready for use.
@@ -23,9 +31,8 @@ pub fn output_dir(configured: &Path) -> Result<PathBuf> {
     if !configured.as_os_str().is_empty() {
         return Ok(configured.to_owned());
     }
-    let path = private_dir();
-    claim(&path).map_err(failed("use the private folder", &path))?;
-    Ok(path)
+    let path = private_dir(&temporary_dir());
+    claim_private_dir(&path).map(|()| path)
 }
 
 /// Anyone can guess the name, so what is found there must prove to be ours alone.

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-pub use folder::{AUTO_FOLDER, output_dir, private_dir};
+pub use folder::{AUTO_FOLDER, claim_private_dir, output_dir, private_dir, temporary_dir};
 use ledger::Ledger;
 use pending::Pending;
 

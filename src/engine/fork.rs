@@ -1,0 +1,61 @@
+//! What a fork does, whichever extension makes it.
+
+use std::{cell::Cell, sync::Once};
+
+use super::{Extension, Frame, Watch, dying, entry::in_request, profiler, sampler::timer};
+
+thread_local! {
+    /// Not `per_thread`, since any thread may fork.
+    static IS_IN_REQUEST: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(super) fn start_module<E: Extension>() {
+    static HANDLERS: Once = Once::new();
+    // SAFETY: a C library that can unload us forgets our handlers then.
+    HANDLERS.call_once(|| unsafe {
+        libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child::<E>));
+    });
+}
+
+pub(super) fn start_request() {
+    IS_IN_REQUEST.set(true);
+}
+
+pub(super) fn end_request() {
+    IS_IN_REQUEST.set(false);
+}
+
+extern "C" fn before() {
+    timer::pause();
+}
+
+extern "C" fn in_parent() {
+    // SAFETY: `before` has paused it.
+    unsafe { timer::resume() };
+}
+
+extern "C" fn in_child<E: Extension>() {
+    // SAFETY: `before` has paused it.
+    unsafe { timer::start_afresh() };
+    if !IS_IN_REQUEST.get() {
+        return;
+    }
+    // SAFETY: a builtin is forking on PHP's thread, so PHP stands as it does for any callback.
+    unsafe {
+        let builtin = Frame::running().next().and_then(Frame::builtin_name);
+        // That child only sets up its descriptors and becomes another program.
+        if builtin != Some(b"proc_open") {
+            in_request(|request| {
+                dying::resume_in_child();
+                profiler::resume_in_child();
+                E::forked(request);
+            });
+        }
+    }
+}
+
+/// The kernel gives a new user namespace only to a process of one thread.
+pub(super) const WATCHES: [Watch; 2] = [
+    Watch::before("pcntl_unshare", |_, _| timer::stay_away(true)),
+    Watch::after("pcntl_unshare", |_, _, _| timer::stay_away(false)),
+];

@@ -1,0 +1,59 @@
+//! What counts as a call, and what a profile calls it.
+
+use xhprof_profile::{Function, sanitize};
+
+use crate::engine::sys;
+
+/// False for a file's own code, and for the stand-ins that forward to `__call` or `__invoke`.
+#[inline(always)]
+pub fn is_call(
+    flags: u32,
+    has_name: bool,
+    is_builtin: bool,
+    has_module: impl FnOnce() -> bool,
+) -> bool {
+    // `$object->missing(...)` makes a closure over a builtin that belongs to no module.
+    has_name
+        && flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE == 0
+        && (flags & sys::ZEND_ACC_CLOSURE == 0 || !is_builtin || has_module())
+}
+
+pub fn function(class: Option<&[u8]>, name: &[u8], file: Option<&[u8]>, line: u32) -> Function {
+    // An anonymous class's name goes on after a NUL byte, with its path.
+    let name = match class.and_then(|class| class.split(|&byte| byte == 0).next()) {
+        Some(class) => [class, b"::", name].concat(),
+        None => name.to_vec(),
+    };
+    sanitize::source(Function { file: file.map(Into::into), line, ..Function::named(name) })
+}
+
+#[derive(Clone, Copy)]
+pub enum Compile<'a> {
+    File(&'a [u8]),
+    /// The engine's description: `/path/file.php(8) : eval()'d code`.
+    Eval(&'a [u8]),
+}
+
+impl Compile<'_> {
+    pub fn function(self) -> Function {
+        match self {
+            Self::File(path) => {
+                let path = &*sanitize::source_path(path);
+                let mut slashes = (0..path.len()).rev().filter(|&index| path[index] == b'/');
+                let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
+                Function {
+                    file: Some(path.into()),
+                    ..Function::named([b"load::", last_two_parts].concat())
+                }
+            }
+            Self::Eval(place) => {
+                let path_length = place
+                    .windows(4)
+                    .position(|bytes| bytes == b") : ")
+                    .and_then(|close| place[..close].iter().rposition(|&byte| byte == b'('));
+                let (path, line) = place.split_at(path_length.unwrap_or(place.len()));
+                Function::named([b"eval::", &*sanitize::source_path(path), line].concat())
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Ways to read memory through pointers that may be wrong.
+
+use hashbrown::HashMap;
+
+/// # Safety
+/// Any bits are a value of this type.
+pub unsafe trait Plain: Copy + Default {}
+// SAFETY: they are integers.
+unsafe impl Plain for u8 {}
+// SAFETY: as above.
+unsafe impl Plain for u32 {}
+// SAFETY: as above.
+unsafe impl Plain for usize {}
+
+pub trait Memory {
+    /// `None` where the address is not mapped.
+    fn copy(&mut self, address: usize, into: &mut [u8]) -> Option<()>;
+
+    #[inline(always)]
+    fn read<T: Plain>(&mut self, address: usize) -> Option<T> {
+        let mut value = T::default();
+        // SAFETY: these are the value's own bytes, and it may hold any.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut((&raw mut value).cast(), size_of::<T>()) };
+        self.copy(address, bytes).map(|()| value)
+    }
+}
+
+/// Follows pointers as they are.
+pub struct Trusted(());
+
+impl Trusted {
+    /// # Safety
+    /// It is given only addresses that can be read.
+    pub unsafe fn new() -> Self {
+        Self(())
+    }
+}
+
+impl Memory for Trusted {
+    #[inline(always)]
+    fn copy(&mut self, address: usize, into: &mut [u8]) -> Option<()> {
+        let from = std::ptr::with_exposed_provenance(address);
+        // SAFETY: the promise made to `new`.
+        unsafe { std::ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) };
+        Some(())
+    }
+}
+
+/// The smallest page of any machine.
+const PAGE: usize = 4096;
+
+/// For a signal handler: it asks the kernel once per page, and allocates nothing.
+pub struct Probed {
+    readable_pages: [usize; 64],
+}
+
+impl Probed {
+    /// # Safety
+    /// Nothing that it reads is unmapped while it exists.
+    pub unsafe fn new() -> Self {
+        Self { readable_pages: [usize::MAX; 64] }
+    }
+
+    #[inline(always)]
+    fn is_readable(&mut self, page: usize) -> bool {
+        let known = &mut self.readable_pages[page % 64];
+        if *known != page && probe(page) {
+            *known = page;
+        }
+        *known == page
+    }
+}
+
+/// The kernel reads the mask before it refuses the request, so the error tells the two apart.
+fn probe(page: usize) -> bool {
+    const NO_SUCH_REQUEST: libc::c_int = -1;
+    // SAFETY: the call always fails, and changes nothing.
+    page != 0
+        && unsafe {
+            libc::syscall(libc::SYS_rt_sigprocmask, NO_SUCH_REQUEST, page * PAGE, 0usize, 8usize);
+            *libc::__errno_location() == libc::EINVAL
+        }
+}
+
+/// False in a sandbox or an emulator that checks in another order.
+pub fn can_probe() -> bool {
+    !probe(usize::MAX / PAGE) && probe((&raw const *Box::new(0u8)).addr() / PAGE)
+}
+
+impl Memory for Probed {
+    #[inline(always)]
+    fn copy(&mut self, address: usize, into: &mut [u8]) -> Option<()> {
+        let mut pages = address / PAGE..address.checked_add(into.len())?.div_ceil(PAGE);
+        pages.all(|page| self.is_readable(page)).then_some(())?;
+        // SAFETY: the pages are mapped, and stay so by the promise made to `new`.
+        unsafe { Trusted::new() }.copy(address, into)
+    }
+}
+
+const BLOCK: usize = 1024;
+/// Enough for the deepest stack that is sampled.
+const MAX_BLOCKS: usize = 4096;
+
+/// For another thread's memory, which may be unmapped at any moment. The kernel copies it in
+/// blocks, and each stays as it was first read.
+#[derive(Default)]
+pub struct Copied {
+    indices: HashMap<usize, usize>,
+    blocks: Vec<[u8; BLOCK]>,
+    process: Option<libc::pid_t>,
+}
+
+impl Copied {
+    /// The error says why the kernel does not allow this.
+    pub fn check() -> std::io::Result<()> {
+        static BYTE: u8 = 0;
+        let byte = Self::default().read::<u8>((&raw const BYTE).expose_provenance());
+        byte.map(drop).ok_or_else(std::io::Error::last_os_error)
+    }
+
+    fn block(&mut self, number: usize) -> Option<&[u8; BLOCK]> {
+        if let Some(&index) = self.indices.get(&number) {
+            return Some(&self.blocks[index]);
+        }
+        if self.blocks.len() == MAX_BLOCKS {
+            *self = Self::default();
+        }
+        let mut block = [0u8; BLOCK];
+        let local = libc::iovec { iov_base: block.as_mut_ptr().cast(), iov_len: BLOCK };
+        let remote = libc::iovec { iov_base: (number * BLOCK) as *mut _, iov_len: BLOCK };
+        let process = *self.process.get_or_insert_with(|| std::process::id() as libc::pid_t);
+        // SAFETY: the kernel checks the other side, and this side is a local of that size.
+        let copied = unsafe { libc::process_vm_readv(process, &local, 1, &remote, 1, 0) };
+        (copied == BLOCK as isize).then_some(())?;
+        self.indices.insert(number, self.blocks.len());
+        self.blocks.push(block);
+        self.blocks.last()
+    }
+}
+
+impl Memory for Copied {
+    fn copy(&mut self, mut address: usize, mut into: &mut [u8]) -> Option<()> {
+        while !into.is_empty() {
+            let available = &self.block(address / BLOCK)?[address % BLOCK..];
+            let part = into.split_off_mut(..into.len().min(available.len()))?;
+            part.copy_from_slice(&available[..part.len()]);
+            address += part.len();
+        }
+        Some(())
+    }
+}

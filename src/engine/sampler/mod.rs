@@ -1,0 +1,295 @@
+//! The sampled mode's instrument. It gets its stacks in one of two ways.
+//!
+//! - **By interrupts.** The timer thread says that a tick is due and raises PHP's interrupt. PHP's
+//!   thread walks its own frames at the next safe point, and takes all ticks that have passed.
+//! - **From outside**, where an interrupt is not safe. See [`outside`].
+
+mod outside;
+mod snapshot;
+pub(super) mod timer;
+
+use std::{
+    io,
+    marker::PhantomData,
+    sync::{
+        Arc,
+        atomic::{AtomicU8, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use xhprof_profile::{
+    FunctionId, Functions, Profile,
+    recorder::FrameId,
+    sampling::{Interval, SampleLog},
+};
+
+use super::{
+    Frame, Request,
+    frames::walk::{self, Extent, Found},
+    hooks::interrupt::Interrupter,
+    os::{clock, cpu_timer, memory::Trusted},
+    sys,
+};
+use outside::Outside;
+
+/// PHP's frames, innermost first.
+pub struct Stack<'a> {
+    pub frames: &'a [Frame<'a>],
+    /// There were more, further out.
+    pub is_truncated: bool,
+}
+
+/// Unix time in nanoseconds that never steps, and the ticks on it.
+#[derive(Clone, Copy)]
+struct TickClock {
+    unix_at_boot: i64,
+    interval: Interval,
+}
+
+impl TickClock {
+    fn now(self) -> u64 {
+        (self.unix_at_boot + clock::monotonic_nanoseconds()) as u64
+    }
+
+    fn until_next_tick(self, now: u64) -> Duration {
+        Duration::from_nanos(self.interval.time_of(self.interval.first_tick_after(now)) - now)
+    }
+}
+
+/// How long to leave a stack alone after reading it. A deep one could otherwise take longer to
+/// read than the interval lasts, and the program would stand still.
+fn rest_after(frames: usize, took: u64) -> u64 {
+    const CHEAP_FRAMES: usize = 500;
+    /// Bounds the rest where the reader was preempted.
+    const MAX_NS_PER_FRAME: u64 = 2000;
+    (8 * took).min(frames.saturating_sub(CHEAP_FRAMES) as u64 * MAX_NS_PER_FRAME)
+}
+
+/// The samples so far.
+struct Book {
+    log: SampleLog,
+    /// The first tick that nobody has taken yet.
+    next_tick: u64,
+}
+
+impl Book {
+    fn take_ticks(&mut self, clock: TickClock, now: u64) -> std::ops::Range<u64> {
+        let end = clock.interval.first_tick_after(now).max(self.next_tick);
+        std::mem::replace(&mut self.next_tick, end)..end
+    }
+}
+
+/// What PHP's thread shares with the timer thread.
+struct Shared {
+    /// How many ticks have been due, up to a limit, since PHP's thread last looked.
+    due: AtomicU8,
+    clock: TickClock,
+    book: Mutex<Book>,
+    way: Way,
+}
+
+enum Way {
+    Interrupts(Interrupter),
+    Outside(Box<Outside>),
+}
+
+/// After this many unanswered interrupts PHP is waiting, and the timer thread may sleep too.
+const DOZING: u8 = 16;
+/// In case another extension has swallowed the interrupt.
+const DOZE: Duration = Duration::from_millis(200);
+
+impl timer::Target for Shared {
+    fn tick(&self) -> Duration {
+        let pause = match &self.way {
+            Way::Interrupts(interrupter) => {
+                let count = |due: u8| Some(DOZING.min(due + 1));
+                let was_dozing = self.due.fetch_update(Relaxed, Relaxed, count) == Ok(DOZING);
+                interrupter.raise();
+                if was_dozing { DOZE } else { Duration::ZERO }
+            }
+            Way::Outside(outside) => outside.look(self.clock, &mut self.book.lock()),
+        };
+        pause + self.clock.until_next_tick(self.clock.now() + pause.as_nanos() as u64)
+    }
+}
+
+pub struct Sampler {
+    /// First, so that it is gone before what its handler uses.
+    cpu_timer: Option<cpu_timer::CpuTimer>,
+    shared: Arc<Shared>,
+    rests_until: u64,
+    found: Vec<Found>,
+    /// It reads this thread's frames.
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Sampler {
+    pub(super) fn start(request: Request<'_>, interval_us: u64, depth: u32) -> io::Result<Self> {
+        let unix_at_boot = clock::unix_nanoseconds() - clock::monotonic_nanoseconds();
+        let clock = TickClock { unix_at_boot, interval: Interval(interval_us.max(1) * 1000) };
+        let now = clock.now();
+        // SAFETY: the engine drops every sampler before the request's thread can end, and dropping
+        // it takes it away from the timer thread.
+        let way = unsafe {
+            match Interrupter::new() {
+                Some(interrupter) => Way::Interrupts(interrupter),
+                None => Way::Outside(Outside::new(request, clock, now)?.into()),
+            }
+        };
+        let next_tick = clock.interval.first_tick_after(now);
+        let book = Mutex::new(Book { log: SampleLog::new(interval_us, depth), next_tick });
+        let mut sampler = Self {
+            cpu_timer: None,
+            shared: Arc::new(Shared { due: AtomicU8::new(0), clock, book, way }),
+            rests_until: 0,
+            found: Vec::new(),
+            stays_on_its_thread: PhantomData,
+        };
+        sampler.start_timers()?;
+        Ok(sampler)
+    }
+
+    fn start_timers(&mut self) -> io::Result<()> {
+        if let Some(outside) = self.outside() {
+            // SAFETY: the timer is dropped first.
+            self.cpu_timer = unsafe { outside.start_on_this_thread() };
+        }
+        let clock = self.shared.clock;
+        timer::add(self.shared.clone(), clock.until_next_tick(clock.now()))
+    }
+
+    pub(super) fn resume_in_child(&mut self) {
+        // A child that is out of threads goes on unsampled; its next enable reports the cause.
+        drop(self.start_timers());
+    }
+
+    fn outside(&self) -> Option<&Outside> {
+        match &self.shared.way {
+            Way::Outside(outside) => Some(outside),
+            Way::Interrupts(_) => None,
+        }
+    }
+
+    pub(super) fn interrupts(&self) -> bool {
+        self.outside().is_none()
+    }
+
+    #[inline(always)]
+    fn is_due(&self) -> bool {
+        self.shared.due.load(Relaxed) != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn try_begin(&mut self, frame: Frame<'_>) -> bool {
+        // A forwarder must get no `end`, which would look at its freed function.
+        !self.is_due() && !frame.is_forwarder()
+    }
+
+    #[inline(always)]
+    pub(super) fn try_end(&mut self, _: FrameId) -> bool {
+        !self.is_due()
+    }
+
+    /// If a tick is due, gives all that have passed to the stack that `name` makes of the present
+    /// frames, outermost first.
+    #[inline]
+    pub fn sample_if_due(
+        &mut self,
+        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
+    ) {
+        if !self.is_due() {
+            return;
+        }
+        let (clock, was_due) = (self.shared.clock, self.shared.due.swap(0, Relaxed));
+        let now = clock.now();
+        if was_due == DOZING {
+            timer::reschedule(&self.shared, clock.until_next_tick(now));
+        }
+        if now >= self.rests_until {
+            self.record(|book| vec![book.take_ticks(clock, now)], name);
+            self.rests_until = now + rest_after(self.found.len(), clock.now() - now);
+        }
+    }
+
+    /// Has the ticks kept back at which this frame is the innermost, until it is released. That is
+    /// for what only PHP's thread can name: a compile, or a call with its arguments.
+    pub fn claim(&mut self, frame: FrameId) {
+        self.outside().inspect(|outside| outside.claim(frame));
+    }
+
+    /// Like [`sample_if_due`](Self::sample_if_due), for the ticks that were kept back too.
+    pub fn release(
+        &mut self,
+        frame: FrameId,
+        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
+    ) {
+        match self.outside().map(|outside| outside.release(frame)) {
+            Some(kept) if kept.is_empty() => {}
+            Some(kept) => self.record(|_| kept, name),
+            None => self.sample_if_due(name),
+        }
+    }
+
+    /// Likewise, for all ticks that have no stack yet. It ends the sampling.
+    pub fn sample_the_rest(
+        &mut self,
+        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
+    ) {
+        self.stop_timers();
+        let shared = self.shared.clone();
+        let rest = |book: &mut Book| match &shared.way {
+            Way::Interrupts(_) => vec![book.take_ticks(shared.clock, shared.clock.now())],
+            Way::Outside(outside) => outside.finish(shared.clock, book),
+        };
+        self.record(rest, name);
+    }
+
+    fn record(
+        &mut self,
+        ticks: impl FnOnce(&mut Book) -> Vec<std::ops::Range<u64>>,
+        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
+    ) {
+        let mut book = self.shared.book.lock();
+        let mut ticks = ticks(&mut book);
+        ticks.retain(|ticks| !ticks.is_empty());
+        if ticks.is_empty() {
+            return;
+        }
+        // SAFETY: a mode has the sampler only while PHP is stopped in one of our callbacks, and
+        // nothing that it can call runs PHP code.
+        let (frames, extent): (Vec<_>, _) = unsafe {
+            let innermost = (*sys::eg()).current_execute_data.expose_provenance();
+            let extent = walk::walk(&mut Trusted::new(), innermost, &mut self.found);
+            let frame =
+                |found: &Found| Frame::new(std::ptr::with_exposed_provenance_mut(found.frame));
+            (self.found.iter().map(frame).collect(), extent)
+        };
+        let is_truncated = extent == Some(Extent::Truncated);
+        let stack = name(Stack { frames: &frames, is_truncated }, &mut book.log.functions);
+        let node = book.log.node_of(stack);
+        ticks.into_iter().for_each(|ticks| book.log.record(node, ticks));
+    }
+
+    fn stop_timers(&mut self) {
+        self.cpu_timer = None;
+        timer::remove(&self.shared);
+    }
+
+    pub(super) fn finish(self) -> Profile {
+        self.shared.book.lock().log.finish()
+    }
+}
+
+impl Drop for Sampler {
+    fn drop(&mut self) {
+        self.stop_timers();
+    }
+}
+
+/// Before the library is unloaded.
+pub(super) fn stop_module() {
+    timer::shut_down();
+    cpu_timer::uninstall();
+}

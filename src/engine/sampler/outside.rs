@@ -1,0 +1,326 @@
+//! Samples without interrupting PHP, and without a hook on its calls.
+//!
+//! While PHP runs, the handler of a CPU timer takes snapshots and posts them. At each tick the timer
+//! thread collects those, and asks PHP's CPU clock whether PHP stands still. If so, it reads the
+//! frames itself. [`Sightings`] decides which stack gets which tick.
+
+use std::{
+    cell::UnsafeCell,
+    io,
+    ops::Range,
+    sync::atomic::{
+        AtomicBool, AtomicU64, AtomicUsize,
+        Ordering::{Acquire, Relaxed, Release, SeqCst},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use xhprof_profile::{
+    FunctionId,
+    recorder::FrameId,
+    sampling::{Look, SampleLog, Sightings},
+};
+
+use super::{
+    Book, TickClock, rest_after,
+    snapshot::{Namer, Snapshot},
+};
+use crate::engine::{
+    Request,
+    frames::walk::walk,
+    os::{
+        clock::{self, CpuClock},
+        cpu_timer::{self, Callback, CpuTimer},
+        memory::{Copied, Probed},
+    },
+    sys,
+};
+
+const NO_CLAIM: usize = usize::MAX;
+/// A fatal error leaves a claim open.
+const MAX_CLAIMS: usize = 64;
+const MAX_KEPT: usize = 4096;
+/// Once PHP has stood still for ten times this long, it is looked at no more often.
+const IDLE_PAUSE_NS: u64 = 1_000_000;
+
+pub struct Outside {
+    /// The address of `EG(current_execute_data)`.
+    current_frame: usize,
+    clock: TickClock,
+    kernel_tick_ns: u64,
+    /// Two, since a tick's snapshot may come just before it or just after.
+    mailboxes: [Mailbox; 2],
+    /// The handler leaves the stack alone until then.
+    next_snapshot: AtomicU64,
+    claimed: AtomicUsize,
+    has_kept: AtomicBool,
+    /// Only PHP's thread uses it.
+    claims: Mutex<Vec<FrameId>>,
+    reader: Mutex<Reader>,
+}
+
+/// The handler fills it while it is empty, and whoever holds the reader empties it.
+struct Mailbox {
+    /// Zero while it is empty.
+    time: AtomicU64,
+    snapshot: UnsafeCell<Snapshot>,
+}
+
+// SAFETY: `time` says which of the two sides may use the snapshot.
+unsafe impl Sync for Mailbox {}
+
+/// What the timer thread works with.
+struct Reader {
+    cpu_clock: CpuClock,
+    has_cpu_timer: bool,
+    sightings: Sightings,
+    snapshot: Snapshot,
+    namer: Namer,
+    last_moved: u64,
+    /// Ticks that wait for the release of a claimed frame.
+    kept: Vec<(FrameId, Range<u64>)>,
+}
+
+impl Outside {
+    /// # Safety
+    /// It is no longer used once the request's thread has ended.
+    pub unsafe fn new(_: Request<'_>, clock: TickClock, now: u64) -> io::Result<Self> {
+        Copied::check().map_err(|error| {
+            io::Error::other(format!("here it needs process_vm_readv, which failed: {error}"))
+        })?;
+        let cpu_clock = CpuClock::of_this_thread();
+        let reader = Reader {
+            cpu_clock,
+            has_cpu_timer: false,
+            sightings: Sightings::new(
+                clock.interval,
+                Look { time: now, cpu: cpu_clock.nanoseconds() },
+            ),
+            snapshot: Snapshot::new(),
+            namer: Namer::default(),
+            last_moved: now,
+            kept: Vec::new(),
+        };
+        let mailbox = |()| Mailbox { time: AtomicU64::new(0), snapshot: Snapshot::new().into() };
+        Ok(Self {
+            // SAFETY: this only takes the address.
+            current_frame: unsafe { &raw const (*sys::eg()).current_execute_data }
+                .expose_provenance(),
+            clock,
+            kernel_tick_ns: clock::kernel_tick_nanoseconds() as u64,
+            mailboxes: [(); 2].map(mailbox),
+            next_snapshot: AtomicU64::new(0),
+            claimed: AtomicUsize::new(NO_CLAIM),
+            has_kept: AtomicBool::new(false),
+            claims: Mutex::default(),
+            reader: Mutex::new(reader),
+        })
+    }
+
+    /// Again in a forked child, which has a new CPU clock and no timers.
+    ///
+    /// # Safety
+    /// This is PHP's thread, and the timer is dropped before `self` is dropped or moved.
+    pub unsafe fn start_on_this_thread(&self) -> Option<CpuTimer> {
+        // SAFETY: the caller's promise. `post` takes no lock, allocates nothing and trusts nothing.
+        let timer = unsafe {
+            let function = |this: *const ()| (*this.cast::<Self>()).post();
+            CpuTimer::start(Callback { function, argument: std::ptr::from_ref(self).cast() })
+        };
+        let mut reader = self.reader.lock();
+        (reader.cpu_clock, reader.has_cpu_timer) = (CpuClock::of_this_thread(), timer.is_some());
+        timer
+    }
+
+    /// In the signal handler, on PHP's thread.
+    fn post(&self) {
+        let now = self.clock.now();
+        let empty = self.mailboxes.iter().find(|mailbox| mailbox.time.load(Acquire) == 0);
+        let Some(mailbox) = empty.filter(|_| now >= self.next_snapshot.load(Relaxed)) else {
+            return;
+        };
+        if self.innermost_frame() == self.claimed.load(Relaxed) {
+            return;
+        }
+        // SAFETY: an empty mailbox is ours. Only PHP's thread, which we have stopped, unmaps its memory.
+        let (snapshot, mut memory) = unsafe { (&mut *mailbox.snapshot.get(), Probed::new()) };
+        let found = snapshot.find_frames(&mut memory, self.current_frame);
+        if found.and_then(|()| snapshot.identify(&mut memory)).is_none() {
+            return;
+        }
+        let rest = rest_after(snapshot.found.len(), self.clock.now() - now);
+        // One for each tick: the first that comes within half a kernel tick of it, or later.
+        let lead = self.kernel_tick_ns / 2;
+        let next = now + self.clock.until_next_tick(now + lead).as_nanos() as u64;
+        self.next_snapshot.store(next.max(now + rest), Relaxed);
+        mailbox.time.store(now, Release);
+    }
+
+    fn innermost_frame(&self) -> usize {
+        let pointer = std::ptr::with_exposed_provenance_mut(self.current_frame);
+        // SAFETY: the promise made to `new`. PHP stores the pointer as one aligned word.
+        unsafe { AtomicUsize::from_ptr(pointer) }.load(Relaxed)
+    }
+
+    /// On the timer thread, at a tick. Returns how long at least to wait for the next.
+    pub fn look(&self, clock: TickClock, book: &mut Book) -> Duration {
+        let reader = &mut *self.reader.lock();
+        let look = Look { time: clock.now(), cpu: reader.cpu_clock.nanoseconds() };
+        let ticks = book.take_ticks(clock, look.time);
+        let log = &mut book.log;
+        if !reader.sightings.has_not_moved(look) {
+            reader.last_moved = look.time;
+        }
+        if ticks.is_empty() || self.keep_back(reader, look, &ticks) {
+            return Duration::ZERO;
+        }
+        if look.time > reader.last_moved {
+            reader.sightings.looked(look, ticks, None, log);
+            let is_idle = look.time - reader.last_moved > 10 * IDLE_PAUSE_NS;
+            return Duration::from_nanos(
+                IDLE_PAUSE_NS.saturating_sub(clock.interval.0) * u64::from(is_idle),
+            );
+        }
+
+        let still = self.read_if_still(reader, look, log);
+        self.collect(reader, log);
+        if still.is_none() {
+            self.make_sure_of_a_running_stack(reader, look, log);
+        }
+        reader.sightings.looked(look, ticks, still, log);
+        Duration::from_nanos(rest_after(reader.snapshot.found.len(), clock.now() - look.time))
+    }
+
+    /// A short wait may end at any moment, so whatever could go away with it is read first.
+    fn read_if_still(
+        &self,
+        reader: &mut Reader,
+        look: Look,
+        log: &mut SampleLog,
+    ) -> Option<Vec<FunctionId>> {
+        let cpu_clock = reader.cpu_clock;
+        let is_still = || cpu_clock.nanoseconds() == look.cpu;
+        let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
+        is_still().then_some(())?;
+        snapshot.find_frames(memory, self.current_frame)?;
+        snapshot.touch_closures(memory);
+        is_still().then_some(())?;
+        snapshot.identify(memory)?;
+        if snapshot.has_copies() && !is_still() {
+            self.confirm(snapshot)?;
+        }
+        reader.namer.stack_of(snapshot, memory, &mut log.functions)
+    }
+
+    /// The profile may end before the handler's next turn, and on an old kernel there is none.
+    fn make_sure_of_a_running_stack(&self, reader: &mut Reader, look: Look, log: &mut SampleLog) {
+        let last_seen = reader.sightings.last_seen_running();
+        if reader.has_cpu_timer
+            && last_seen.is_some_and(|time| time + self.kernel_tick_ns > look.time)
+        {
+            return;
+        }
+        match self.glance(reader, log) {
+            Some(stack) if reader.has_cpu_timer => {
+                cpu_timer::install();
+                reader.sightings.glanced(look.time, stack);
+            }
+            Some(stack) => reader.sightings.saw_running(look.time, stack, log),
+            None => {}
+        }
+    }
+
+    /// The frames of a running PHP, without those that come and go while they are read.
+    fn glance(&self, reader: &mut Reader, log: &mut SampleLog) -> Option<Vec<FunctionId>> {
+        const ATTEMPTS: usize = 4;
+        (0..ATTEMPTS).find_map(|_| {
+            let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
+            snapshot.find_frames(memory, self.current_frame)?;
+            snapshot.identify(memory)?;
+            self.confirm(snapshot).and_then(|()| self.confirm(snapshot))?;
+            reader.namer.stack_of(snapshot, memory, &mut log.functions)
+        })
+    }
+
+    fn confirm(&self, snapshot: &mut Snapshot) -> Option<()> {
+        let mut again = Vec::new();
+        walk(&mut Copied::default(), self.innermost_frame(), &mut again)?;
+        snapshot.keep_what_lasted(&again);
+        Some(())
+    }
+
+    fn collect(&self, reader: &mut Reader, log: &mut SampleLog) {
+        let mut posted =
+            self.mailboxes.each_ref().map(|mailbox| (mailbox.time.load(Acquire), mailbox));
+        posted.sort_by_key(|&(time, _)| time);
+        for (time, mailbox) in posted.into_iter().filter(|&(time, _)| time != 0) {
+            // SAFETY: a full mailbox belongs to whoever holds the reader.
+            let snapshot = unsafe { &*mailbox.snapshot.get() };
+            let stack = reader.namer.stack_of(snapshot, &mut Copied::default(), &mut log.functions);
+            mailbox.time.store(0, Release);
+            if let Some(stack) = stack {
+                reader.sightings.saw_running(time, stack, log);
+            }
+        }
+    }
+
+    /// False unless the innermost frame is the claimed one.
+    fn keep_back(&self, reader: &mut Reader, look: Look, ticks: &Range<u64>) -> bool {
+        let frame = self.innermost_frame();
+        if self.claimed.load(SeqCst) != frame || reader.kept.len() == MAX_KEPT {
+            return false;
+        }
+        // Either the release sees this, or we see the release.
+        self.has_kept.store(true, SeqCst);
+        if self.claimed.load(SeqCst) != frame {
+            return false;
+        }
+        reader.sightings.pass_over(look);
+        match reader.kept.last_mut() {
+            Some((last, kept)) if last.0 == frame && kept.end == ticks.start => {
+                kept.end = ticks.end
+            }
+            _ => reader.kept.push((FrameId(frame), ticks.clone())),
+        }
+        true
+    }
+
+    pub fn claim(&self, frame: FrameId) {
+        let mut claims = self.claims.lock();
+        if claims.len() == MAX_CLAIMS {
+            claims.remove(0);
+        }
+        claims.push(frame);
+        self.claimed.store(frame.0, SeqCst);
+    }
+
+    /// Returns the ticks that were kept back for the frame.
+    pub fn release(&self, frame: FrameId) -> Vec<Range<u64>> {
+        let mut claims = self.claims.lock();
+        if let Some(index) = claims.iter().rposition(|&claimed| claimed == frame) {
+            claims.remove(index);
+        }
+        self.claimed.store(claims.last().map_or(NO_CLAIM, |outer| outer.0), SeqCst);
+        if !self.has_kept.load(SeqCst) {
+            return Vec::new();
+        }
+        let kept = &mut self.reader.lock().kept;
+        let ticks =
+            kept.extract_if(.., |(kept, _)| *kept == frame).map(|(_, ticks)| ticks).collect();
+        self.has_kept.store(!kept.is_empty(), SeqCst);
+        ticks
+    }
+
+    /// On PHP's thread, once both timers have stopped. Returns the ticks that are for its present
+    /// stack: those of a claim that is still open, and any for which nothing better was seen.
+    pub fn finish(&self, clock: TickClock, book: &mut Book) -> Vec<Range<u64>> {
+        let reader = &mut *self.reader.lock();
+        let look = Look { time: clock.now(), cpu: reader.cpu_clock.nanoseconds() };
+        let ticks = book.take_ticks(clock, look.time);
+        self.collect(reader, &mut book.log);
+        reader.sightings.looked(look, ticks, None, &mut book.log);
+        let kept = reader.kept.drain(..).map(|(_, ticks)| ticks);
+        reader.sightings.settle(&mut book.log).into_iter().chain(kept).collect()
+    }
+}

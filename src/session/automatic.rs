@@ -1,0 +1,201 @@
+//! Profiles that the settings or a signed token start, with no change to the program.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, Instant},
+};
+
+use hashbrown::HashSet;
+use xhprof_profile::{Mode, Profile, Reason, Run, Text, token::Grant};
+
+use super::{
+    destination::Destination,
+    facts,
+    running::{self, Owner, Plan, Stopped},
+};
+use crate::{
+    engine::{self, Php, Request, Watch},
+    modes::Flags,
+    settings,
+};
+
+/// A full disk fails every save, and must not fill the log as well.
+const PAUSE_BETWEEN_COMPLAINTS: Duration = Duration::from_secs(600);
+
+thread_local! {
+    /// Waits until the client has its response.
+    static PENDING: RefCell<Option<(Profile, Destination)>> = const { RefCell::new(None) };
+    /// Waits for the next request, since PHP cannot log once a response is over.
+    static COMPLAINT: Cell<Option<String>> = const { Cell::new(None) };
+    static LAST_COMPLAINT: Cell<Option<Instant>> = const { Cell::new(None) };
+    /// `pcntl_exec()` has ended the profile, and may yet fail.
+    static IS_IN_EXEC: Cell<bool> = const { Cell::new(false) };
+}
+
+/// When a web request's profile is written. A command has no client that waits, and may go on for
+/// days or be killed at any moment, so its own is always written at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Save {
+    AtOnce,
+    AfterTheResponse,
+}
+
+pub fn start_request(request: Request<'_>) {
+    log_complaint(*request);
+    if let Some(Grant { mode, flags }) = grant(request) {
+        let flags = Flags::new(flags.into()).unwrap_or_default();
+        let run = Run { reason: Reason::Triggered, ..Run::default() };
+        if let Some(id) = start(request, mode, flags, run) {
+            request.add_response_header(&format!("X-Xhprof-Run: {id}"));
+        }
+    } else {
+        draw(request);
+    }
+    // A server's signals belong to its process manager.
+    if request.is_profiling()
+        && settings::AUTO_SAVE_ON_SIGNAL.get(request)
+        && request.method().is_none()
+    {
+        request.intercept_fatal_signals();
+    }
+}
+
+fn grant(request: Request<'_>) -> Option<Grant> {
+    if settings::TRIGGER_KEY.is_empty(request) {
+        return None;
+    }
+    request.method()?;
+    let from_cookie = || {
+        let cookies = request.cookies()?;
+        let mut pairs = cookies.split(|&byte| byte == b';');
+        pairs.find_map(|pair| pair.trim_ascii().strip_prefix(b"xhprof_token=")).map(Text::from)
+    };
+    let token = request.server_variable(c"HTTP_X_XHPROF_TOKEN").or_else(from_cookie)?;
+    let now = engine::unix_nanoseconds() as u64 / 1_000_000_000;
+    settings::TRIGGER_KEY.get(request)?.verify(&token, now)
+}
+
+fn draw(request: Request<'_>) {
+    let rate = || settings::AUTO_RATE.get(request);
+    if let Some(mode) = settings::AUTO_START.get(request)
+        && (rate() == 1.0 || engine::random_fraction() < rate())
+    {
+        start_as_configured(request, mode);
+    }
+}
+
+fn start_as_configured(request: Request<'_>, mode: Mode) {
+    if request.script().is_some() {
+        let min_duration_us = settings::AUTO_MIN_DURATION.get(request);
+        let reason = if min_duration_us > 0 { Reason::Slow } else { Reason::Auto };
+        let rate = settings::AUTO_RATE.get(request);
+        let run = Run { reason, rate, min_duration_us, ..Run::default() };
+        start(request, mode, settings::AUTO_FLAGS.get(request), run);
+    }
+}
+
+/// Returns the run's id.
+fn start(request: Request<'_>, mode: Mode, flags: Flags, mut run: Run) -> Option<String> {
+    facts::identify(request, &mut run);
+    let id = run.id.clone();
+    let plan = match mode {
+        Mode::Hierarchical => Plan::Hierarchical { flags, ignored: HashSet::new() },
+        Mode::Sampled => Plan::Sampled,
+    };
+    let start = || {
+        let destination = Destination::configured(request)?;
+        running::start(request, running::allow(plan)?, run, Some(destination))
+    };
+    if let Err(problem) = start() {
+        complain(problem);
+        log_complaint(*request);
+        return None;
+    }
+    Some(id)
+}
+
+/// Ends the automatic profile, if there is one, before the program does.
+pub fn cut_short(php: Php<'_>, save: Save) {
+    finish(php, save, |run| run.cut_short = true);
+}
+
+pub fn end_request(php: Php<'_>) {
+    let status = Some(php.status());
+    // One that gave way to the program's own could not know the status then.
+    PENDING.with_borrow_mut(|pending| {
+        pending.iter_mut().for_each(|(profile, _)| profile.run.status = status)
+    });
+    finish(php, Save::AfterTheResponse, |run| run.status = status);
+}
+
+fn finish(php: Php<'_>, save: Save, complete: impl FnOnce(&mut Run)) {
+    if running::owner(php) != Some(Owner::Automatic) {
+        return;
+    }
+    let is_command = running::change_run(php, |run| {
+        complete(run);
+        run.method.is_none()
+    });
+    if save == Save::AfterTheResponse && is_command == Some(false) {
+        return set_aside(running::stop(php));
+    }
+    engine::while_signals_wait(|| {
+        set_aside(running::stop(php));
+        save_pending();
+    });
+    log_complaint(php);
+}
+
+fn set_aside(stopped: Option<Stopped>) {
+    if let Some(Stopped { profile, destination: Some(destination) }) = stopped
+        && profile.run.duration_us >= profile.run.min_duration_us
+    {
+        PENDING.set(Some((profile, destination)));
+    }
+}
+
+pub fn save_pending() {
+    if let Some((profile, destination)) = PENDING.take()
+        && let Err(problem) = destination.save(&profile)
+    {
+        complain(problem);
+    }
+}
+
+fn complain(problem: String) {
+    if LAST_COMPLAINT.get().is_none_or(|last| last.elapsed() >= PAUSE_BETWEEN_COMPLAINTS) {
+        LAST_COMPLAINT.set(Some(Instant::now()));
+        COMPLAINT.set(Some(problem));
+    }
+}
+
+fn log_complaint(php: Php<'_>) {
+    if let Some(problem) = COMPLAINT.take() {
+        php.log(&format!("xhprof: an automatic profile was lost: {problem}"));
+    }
+}
+
+/// A child draws for itself and starts afresh, so that no call is in two files.
+pub fn restart_in_child(request: Request<'_>) {
+    PENDING.take();
+    if running::owner(*request) != Some(Owner::Program) {
+        request.abandon_profile();
+        draw(request);
+    }
+}
+
+/// The process becomes another program, with no shutdown. If that fails, a second profile follows.
+pub const WATCHES: [Watch; 2] = [
+    Watch::before("pcntl_exec", |request, _| {
+        IS_IN_EXEC.set(running::owner(*request) == Some(Owner::Automatic));
+        cut_short(*request, Save::AtOnce);
+        save_pending();
+    }),
+    Watch::after("pcntl_exec", |request, _, _| {
+        if let Some(mode) = settings::AUTO_START.get(request).filter(|_| IS_IN_EXEC.take())
+            && !request.is_profiling()
+        {
+            start_as_configured(request, mode);
+        }
+    }),
+];

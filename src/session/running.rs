@@ -1,0 +1,139 @@
+//! This thread's running profile: starting it, labelling it and stopping it.
+
+use std::cell::RefCell;
+
+use hashbrown::HashSet;
+use xhprof_profile::{Profile, Run, Text};
+
+use super::destination::Destination;
+use crate::{
+    engine::{self, Php, Request, Source},
+    modes::{Flags, Hierarchical, Sampled},
+    settings,
+};
+
+pub enum Plan {
+    Hierarchical { flags: Flags, ignored: HashSet<Text> },
+    Sampled,
+}
+
+/// A plan that has passed [`allow`].
+pub struct Allowed(Plan);
+
+/// What is known of the running profile besides its calls.
+struct Facts {
+    run: Run,
+    started: i64,
+    destination: Option<Destination>,
+}
+
+pub struct Stopped {
+    pub profile: Profile,
+    /// Only an automatic profile has one.
+    pub destination: Option<Destination>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Program,
+    Automatic,
+}
+
+#[derive(Default)]
+struct State {
+    /// False during the PHP code that can still run after the request's shutdown.
+    is_open: bool,
+    facts: Option<Facts>,
+    /// A profile that `xhprof_save()` could not write.
+    unsaved: Option<Profile>,
+}
+
+thread_local! { static STATE: RefCell<State> = RefCell::default() }
+
+/// The engine ends a profile by itself after a panic, so facts alone do not prove that one runs.
+fn with_facts<R>(php: Php<'_>, use_them: impl FnOnce(&mut Facts) -> R) -> Option<R> {
+    php.is_profiling().then(|| STATE.with_borrow_mut(|state| state.facts.as_mut().map(use_them)))?
+}
+
+pub fn open_request() {
+    STATE.set(State { is_open: true, ..State::default() });
+}
+
+/// An automatic profile goes on, for what other extensions do as they shut down.
+pub fn close_request(php: Php<'_>) {
+    if owner(php) == Some(Owner::Program) {
+        php.abandon_profile();
+    }
+    STATE.with_borrow_mut(|state| (state.is_open, state.unsaved) = (false, None));
+}
+
+/// Who started the profile that is running.
+pub fn owner(php: Php<'_>) -> Option<Owner> {
+    with_facts(
+        php,
+        |facts| if facts.destination.is_some() { Owner::Automatic } else { Owner::Program },
+    )
+}
+
+/// The error says why a profile of this kind cannot start.
+pub fn allow(plan: Plan) -> Result<Allowed, String> {
+    let choice = engine::choice();
+    if !STATE.with_borrow(|state| state.is_open) {
+        Err("cannot profile while the request is shutting down".into())
+    } else if matches!(plan, Plan::Hierarchical { .. }) && choice.source == Source::None {
+        Err(format!(
+            "cannot see calls: the hooks are \"none\" because {}; only sampling works",
+            choice.reason
+        ))
+    } else {
+        Ok(Allowed(plan))
+    }
+}
+
+/// Nothing may be running. The error says why it did not start.
+pub fn start(
+    request: Request<'_>,
+    Allowed(plan): Allowed,
+    run: Run,
+    destination: Option<Destination>,
+) -> Result<(), String> {
+    let with_details = settings::COLLECT_ADDITIONAL_INFO.get(request);
+    let run = Run { started_us: engine::unix_nanoseconds() as u64 / 1000, ..run };
+    let facts = Some(Facts { run, started: engine::monotonic_nanoseconds(), destination });
+    STATE.with_borrow_mut(|state| (state.facts, state.unsaved) = (facts, None));
+    match plan {
+        Plan::Hierarchical { flags, ignored } => {
+            let mode = Box::new(Hierarchical::new(flags, ignored, with_details));
+            request.start_hierarchical(flags.metrics(), !flags.has(Flags::NO_BUILTINS), mode);
+            Ok(())
+        }
+        Plan::Sampled => {
+            let interval = settings::SAMPLING_INTERVAL.get(request);
+            let depth = settings::SAMPLING_DEPTH.get(request);
+            let started =
+                request.start_sampled(interval, depth, Box::new(Sampled::new(with_details)));
+            started.map_err(|error| format!("cannot sample: {error}"))
+        }
+    }
+}
+
+pub fn stop(php: Php<'_>) -> Option<Stopped> {
+    let stopped = engine::monotonic_nanoseconds();
+    let mut profile = php.stop_profiling()?;
+    let Facts { run, started, destination } = STATE.with_borrow_mut(|state| state.facts.take())?;
+    profile.run = Run { duration_us: (stopped - started) as u64 / 1000, ..run };
+    Some(Stopped { profile, destination })
+}
+
+/// Gives the running profile's facts to `change`, if one is running.
+pub fn change_run<R>(php: Php<'_>, change: impl FnOnce(&mut Run) -> R) -> Option<R> {
+    with_facts(php, |facts| change(&mut facts.run))
+}
+
+pub fn keep_unsaved(profile: Profile) {
+    STATE.with_borrow_mut(|state| state.unsaved = Some(profile));
+}
+
+pub fn take_unsaved() -> Option<Profile> {
+    STATE.with_borrow_mut(|state| state.unsaved.take())
+}
