@@ -1,7 +1,7 @@
 <?php
 
 // Usage: run.php EXTENSION.so [TABLE...]
-// Tables: tracing, resources, jit, sampling, costs. docs/overhead.md has the method.
+// Tables: tracing, resources, jit, sampling, jit-sampling, costs. docs/overhead.md has the method.
 // WORKLOADS=a,b picks workloads.
 
 declare(strict_types=1);
@@ -90,14 +90,30 @@ function sampling(): void
     table('Sampling every millisecond', LIBRARIES, $entrants, null, 20);
 }
 
+/** Each pair is a table, so that its one ratio is the figure that matters. */
+function sampling_under_jit(): void
+{
+    global $xhprof;
+    $settings = [...Php::JIT, $xhprof, 'xhprof.sampling_interval=1000'];
+    table('Sampling every millisecond under tracing JIT, over idle', ALL_WORKLOADS, [
+        'Idle' => [$settings, 'none'],
+        'Sampling' => [$settings, 'xhprof-sampled'],
+    ], null, 20);
+    table('The same with xhprof.hooks=none, over plain JIT', ALL_WORKLOADS, [
+        'Plain' => [Php::JIT, 'none'],
+        'Sampling, no hooks' => [[...$settings, 'xhprof.hooks=none'], 'xhprof-sampled'],
+    ], null, 20);
+}
+
 $xhprof = 'extension=' . realpath($argv[1]);
 echo 'PHP ', PHP_VERSION, ", opcache on. The peer is tideways_xhprof with the CPU's counter as its clock.\n";
-foreach (array_slice($argv, 2) ?: ['tracing', 'resources', 'jit', 'sampling', 'costs'] as $table) {
+foreach (array_slice($argv, 2) ?: ['tracing', 'resources', 'jit', 'sampling', 'jit-sampling', 'costs'] as $table) {
     match ($table) {
         'tracing' => against_tideways('Wall time, JIT off', Php::NO_JIT, '', true, 10),
         'resources' => against_tideways('With CPU and memory, JIT off', Php::NO_JIT, '-all', false, 2),
         'jit' => against_tideways('Wall time, tracing JIT', Php::JIT, '', true, 10),
         'sampling' => sampling(),
+        'jit-sampling' => sampling_under_jit(),
         'costs' => proc_close(proc_open(Php::command([...Php::NO_JIT, $xhprof], [__DIR__ . '/costs.php']), [], $pipes))
             && exit(1),
     };

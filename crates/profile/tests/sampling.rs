@@ -69,18 +69,19 @@ fn the_longest_stacks_lose_their_outer_frames_once_all_would_not_fit() {
 /// A program that repeats these steps, each a length in microseconds and whether it is on the CPU.
 /// Returns each step's share of the samples, in percent.
 fn simulate(steps: &[(u64, bool)], interval_us: u64, is_late_while_running: bool) -> Vec<f64> {
-    const KERNEL_TICK_US: u64 = 4000;
+    const KERNEL_TICK: u64 = 4_000_000;
     let mut random = fastrand::Rng::with_seed(7);
     let mut log = SampleLog::new(interval_us, u32::MAX);
     let functions = functions(&mut log, steps.len());
     let interval = Interval(interval_us * 1000);
     let mut sightings = Sightings::new(interval, Look { time: 0, cpu: 0 });
-    let (mut now, mut cpu, mut next_tick) = (0, 0, 1);
+    let (mut now, mut cpu, mut next_tick, mut next_sighting) = (0, 0, 1, 0);
     while next_tick < 5000 {
         for (&(length, runs), &function) in steps.iter().zip(&functions) {
             for _ in 0..random.u64(length / 2..=length * 3 / 2).div_ceil(20) {
                 (now, cpu) = (now + 20_000, cpu + 20_000 * u64::from(runs));
-                if runs && now % (KERNEL_TICK_US * 1000) == 40_000 {
+                if runs && now % KERNEL_TICK == 1_300_000 && now >= next_sighting {
+                    next_sighting = interval.next_sighting(now, KERNEL_TICK);
                     sightings.saw_running(now, vec![function], &mut log);
                 }
                 let ticks = next_tick..interval.first_tick_after(now);
@@ -97,7 +98,12 @@ fn simulate(steps: &[(u64, bool)], interval_us: u64, is_late_while_running: bool
     assert_eq!(profile.total().wall as u64, (next_tick - 1) * interval.0);
     let walls: BTreeMap<_, _> =
         profile.nodes.iter().map(|node| (node.function, node.cost.wall)).collect();
-    functions.iter().map(|id| 100.0 * walls[id] as f64 / profile.total().wall as f64).collect()
+    functions
+        .iter()
+        .map(|id| {
+            100.0 * walls.get(id).map_or(0.0, |&wall| wall as f64) / profile.total().wall as f64
+        })
+        .collect()
 }
 
 #[test]

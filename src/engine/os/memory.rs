@@ -1,6 +1,6 @@
 //! Ways to read memory through pointers that may be wrong.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, hash_map::Entry};
 
 /// # Safety
 /// Any bits are a value of this type.
@@ -98,16 +98,14 @@ impl Memory for Probed {
     }
 }
 
-const BLOCK: usize = 1024;
 /// Enough for the deepest stack that is sampled.
-const MAX_BLOCKS: usize = 4096;
+const MAX_PAGES: usize = 1024;
 
-/// For another thread's memory, which may be unmapped at any moment. The kernel copies it in
-/// blocks, and each stays as it was first read.
+/// For another thread's memory, which may be unmapped at any moment. The kernel copies it by the
+/// page, and each stays as it was first read.
 #[derive(Default)]
 pub struct Copied {
-    indices: HashMap<usize, usize>,
-    blocks: Vec<[u8; BLOCK]>,
+    pages: HashMap<usize, Vec<u8>>,
     process: Option<libc::pid_t>,
 }
 
@@ -119,30 +117,28 @@ impl Copied {
         byte.map(drop).ok_or_else(std::io::Error::last_os_error)
     }
 
-    fn block(&mut self, number: usize) -> Option<&[u8; BLOCK]> {
-        if let Some(&index) = self.indices.get(&number) {
-            return Some(&self.blocks[index]);
+    fn page(&mut self, number: usize) -> Option<&[u8]> {
+        if self.pages.len() == MAX_PAGES {
+            self.pages.clear();
         }
-        if self.blocks.len() == MAX_BLOCKS {
-            *self = Self::default();
-        }
-        let mut block = [0u8; BLOCK];
-        let local = libc::iovec { iov_base: block.as_mut_ptr().cast(), iov_len: BLOCK };
-        let remote = libc::iovec { iov_base: (number * BLOCK) as *mut _, iov_len: BLOCK };
+        let vacant = match self.pages.entry(number) {
+            Entry::Occupied(known) => return Some(known.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let mut page = vec![0; PAGE];
+        let local = libc::iovec { iov_base: page.as_mut_ptr().cast(), iov_len: PAGE };
+        let remote = libc::iovec { iov_base: (number * PAGE) as *mut _, iov_len: PAGE };
         let process = *self.process.get_or_insert_with(|| std::process::id() as libc::pid_t);
-        // SAFETY: the kernel checks the other side, and this side is a local of that size.
+        // SAFETY: the kernel checks the other side, and this side has that size.
         let copied = unsafe { libc::process_vm_readv(process, &local, 1, &remote, 1, 0) };
-        (copied == BLOCK as isize).then_some(())?;
-        self.indices.insert(number, self.blocks.len());
-        self.blocks.push(block);
-        self.blocks.last()
+        (copied == PAGE as isize).then(|| vacant.insert(page).as_slice())
     }
 }
 
 impl Memory for Copied {
     fn copy(&mut self, mut address: usize, mut into: &mut [u8]) -> Option<()> {
         while !into.is_empty() {
-            let available = &self.block(address / BLOCK)?[address % BLOCK..];
+            let available = &self.page(address / PAGE)?[address % PAGE..];
             let part = into.split_off_mut(..into.len().min(available.len()))?;
             part.copy_from_slice(&available[..part.len()]);
             address += part.len();

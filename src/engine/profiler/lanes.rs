@@ -7,7 +7,7 @@
 use xhprof_profile::recorder::{FrameId, cold_path};
 
 use super::{Profiler, RUNNING};
-use crate::engine::{Frame, entry::contain};
+use crate::engine::Frame;
 
 /// # Safety
 /// Its functions reach neither for the slot, nor for PHP, nor for any `Mode`.
@@ -48,19 +48,31 @@ pub(in crate::engine) unsafe trait Lane {
     }
 }
 
-/// `contain` compiles to nothing for as long as no lane can panic.
 #[inline(always)]
 unsafe fn take(lane: impl FnOnce(&mut Profiler) -> bool) -> Option<bool> {
-    contain(
+    let unwinding = CannotPanic;
+    let outcome = RUNNING.with(
         #[inline(always)]
-        || {
-            RUNNING.with(
-                #[inline(always)]
-                // SAFETY: the promises made to `Lane`.
-                |slot| unsafe { slot.with_unchecked(lane) },
-            )
-        },
-    )?
+        // SAFETY: the promises made to `Lane`.
+        |slot| unsafe { slot.with_unchecked(lane) },
+    );
+    std::mem::forget(unwinding);
+    outcome
+}
+
+/// Catching panics would slow every call. So the build that tests them does not compile unless the
+/// optimiser has proved that nothing drops this.
+struct CannotPanic;
+
+impl Drop for CannotPanic {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: it never assembles.
+        #[cfg(feature = "fault-injection")]
+        unsafe {
+            std::arch::asm!(".error \"a lane can panic\"");
+        }
+    }
 }
 
 macro_rules! lane {

@@ -121,10 +121,10 @@ impl WaitMeter {
         let nanoseconds = |ticks: u64| (ticks as i64 as f64 * nanoseconds_per_tick).max(0.0) as i64;
         let unexplained = now - cpu - self.off_cpu;
         // The bound matters after a fork, when the child's CPU clock starts again from zero.
-        let waited = unexplained.clamp(0, nanoseconds(charge.ticks));
+        let waited = unexplained.min(nanoseconds(charge.ticks)).max(0);
         // Asking is a likely moment to be preempted, and that wait belongs to the next charge.
         let waited_since =
-            (unexplained - waited).clamp(0, nanoseconds(ticks.wrapping_sub(charge.until)));
+            (unexplained - waited).min(nanoseconds(ticks.wrapping_sub(charge.until))).max(0);
         self.off_cpu = now - cpu - waited_since;
         waited
     }

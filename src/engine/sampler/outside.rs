@@ -32,7 +32,7 @@ use crate::engine::{
     os::{
         clock::{self, CpuClock},
         cpu_timer::{self, Callback, CpuTimer},
-        memory::{Copied, Probed},
+        memory::{Copied, Memory, Probed},
     },
     sys,
 };
@@ -145,14 +145,12 @@ impl Outside {
         }
         // SAFETY: an empty mailbox is ours. Only PHP's thread, which we have stopped, unmaps its memory.
         let (snapshot, mut memory) = unsafe { (&mut *mailbox.snapshot.get(), Probed::new()) };
-        let found = snapshot.find_frames(&mut memory, self.current_frame);
+        let found = snapshot.find_frames(&mut memory, self.innermost_frame());
         if found.and_then(|()| snapshot.identify(&mut memory)).is_none() {
             return;
         }
         let rest = rest_after(snapshot.found.len(), self.clock.now() - now);
-        // One for each tick: the first that comes within half a kernel tick of it, or later.
-        let lead = self.kernel_tick_ns / 2;
-        let next = now + self.clock.until_next_tick(now + lead).as_nanos() as u64;
+        let next = self.clock.interval.next_sighting(now, self.kernel_tick_ns);
         self.next_snapshot.store(next.max(now + rest), Relaxed);
         mailbox.time.store(now, Release);
     }
@@ -184,7 +182,7 @@ impl Outside {
         }
 
         let still = self.read_if_still(reader, look, log);
-        self.collect(reader, log);
+        self.collect(reader, &mut Copied::default(), log);
         if still.is_none() {
             self.make_sure_of_a_running_stack(reader, look, log);
         }
@@ -203,7 +201,7 @@ impl Outside {
         let is_still = || cpu_clock.nanoseconds() == look.cpu;
         let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
         is_still().then_some(())?;
-        snapshot.find_frames(memory, self.current_frame)?;
+        snapshot.find_frames(memory, self.innermost_frame())?;
         snapshot.touch_closures(memory);
         is_still().then_some(())?;
         snapshot.identify(memory)?;
@@ -236,7 +234,7 @@ impl Outside {
         const ATTEMPTS: usize = 4;
         (0..ATTEMPTS).find_map(|_| {
             let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
-            snapshot.find_frames(memory, self.current_frame)?;
+            snapshot.find_frames(memory, self.innermost_frame())?;
             snapshot.identify(memory)?;
             self.confirm(snapshot).and_then(|()| self.confirm(snapshot))?;
             reader.namer.stack_of(snapshot, memory, &mut log.functions)
@@ -250,14 +248,14 @@ impl Outside {
         Some(())
     }
 
-    fn collect(&self, reader: &mut Reader, log: &mut SampleLog) {
+    fn collect(&self, reader: &mut Reader, memory: &mut impl Memory, log: &mut SampleLog) {
         let mut posted =
             self.mailboxes.each_ref().map(|mailbox| (mailbox.time.load(Acquire), mailbox));
         posted.sort_by_key(|&(time, _)| time);
         for (time, mailbox) in posted.into_iter().filter(|&(time, _)| time != 0) {
             // SAFETY: a full mailbox belongs to whoever holds the reader.
             let snapshot = unsafe { &*mailbox.snapshot.get() };
-            let stack = reader.namer.stack_of(snapshot, &mut Copied::default(), &mut log.functions);
+            let stack = reader.namer.stack_of(snapshot, memory, &mut log.functions);
             mailbox.time.store(0, Release);
             if let Some(stack) = stack {
                 reader.sightings.saw_running(time, stack, log);
@@ -318,9 +316,17 @@ impl Outside {
         let reader = &mut *self.reader.lock();
         let look = Look { time: clock.now(), cpu: reader.cpu_clock.nanoseconds() };
         let ticks = book.take_ticks(clock, look.time);
-        self.collect(reader, &mut book.log);
+        // SAFETY: only this thread unmaps PHP's memory.
+        self.collect(reader, &mut unsafe { Probed::new() }, &mut book.log);
         reader.sightings.looked(look, ticks, None, &mut book.log);
         let kept = reader.kept.drain(..).map(|(_, ticks)| ticks);
         reader.sightings.settle(&mut book.log).into_iter().chain(kept).collect()
+    }
+}
+
+impl Drop for Outside {
+    fn drop(&mut self) {
+        self.reader.get_mut().snapshot.recycle();
+        self.mailboxes.iter_mut().for_each(|mailbox| mailbox.snapshot.get_mut().recycle());
     }
 }

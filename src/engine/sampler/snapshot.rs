@@ -1,6 +1,6 @@
 //! A stack that is read without PHP's help, so that any pointer may be wrong.
 
-use std::mem::offset_of;
+use std::{cell::RefCell, mem::offset_of};
 
 use hashbrown::HashMap;
 use xhprof_profile::{FunctionId, Functions};
@@ -18,7 +18,7 @@ use crate::engine::{
 const MAX_STRING_BYTES: usize = 16 << 10;
 /// A stack that needs more is truncated there.
 const MAX_COPIED_BYTES: usize = 128 << 10;
-const MEMO_SIZE: usize = 512;
+const MEMO_SIZE: usize = 256;
 
 /// One of a function's strings.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +42,7 @@ struct Call {
 }
 
 /// All of its memory is reserved at once, so that a signal handler can fill it.
+#[derive(Default)]
 pub struct Snapshot {
     /// Innermost first.
     pub found: Vec<Found>,
@@ -53,20 +54,31 @@ pub struct Snapshot {
     memo: Vec<(usize, Text)>,
 }
 
+thread_local! {
+    /// Reserving megabytes for each profile would cost more than a short one's samples do.
+    static SPARE: RefCell<Vec<Snapshot>> = const { RefCell::new(Vec::new()) };
+}
+
 impl Snapshot {
     pub fn new() -> Self {
-        Self {
+        let mut snapshot = SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| Self {
             found: Vec::with_capacity(MAX_FRAMES),
-            is_truncated: false,
             calls: Vec::with_capacity(MAX_FRAMES),
             copies: Vec::with_capacity(MAX_COPIED_BYTES),
-            memo: vec![(0, Text::Missing); MEMO_SIZE],
-        }
+            ..Self::default()
+        });
+        snapshot.memo.clear();
+        snapshot.memo.resize(MEMO_SIZE, (0, Text::Missing));
+        snapshot
     }
 
-    /// The first step. `current_frame` is the address of `EG(current_execute_data)`.
-    pub fn find_frames(&mut self, memory: &mut impl Memory, current_frame: usize) -> Option<()> {
-        let innermost = memory.read(current_frame)?;
+    /// Leaves its memory to this thread's next profile.
+    pub fn recycle(&mut self) {
+        SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(self)));
+    }
+
+    /// The first step.
+    pub fn find_frames(&mut self, memory: &mut impl Memory, innermost: usize) -> Option<()> {
         self.is_truncated = walk::walk(memory, innermost, &mut self.found)? == Extent::Truncated;
         Some(())
     }
@@ -138,7 +150,7 @@ impl Snapshot {
     }
 
     fn read_text(&mut self, memory: &mut impl Memory, string: usize) -> Option<Text> {
-        let place = string / 8 % MEMO_SIZE;
+        let place = (string ^ string >> 11) / 8 % MEMO_SIZE;
         match self.memo[place] {
             _ if string == 0 => return Some(Text::Missing),
             (known, text) if known == string => return Some(text),

@@ -19,4 +19,10 @@ impl Interval {
     pub fn time_of(self, tick: u64) -> u64 {
         tick * self.0
     }
+
+    /// Of the running stacks that come at each kernel tick, a tick needs only the first that comes
+    /// within half a kernel tick of it, or later. Given one, this is the earliest time for the next.
+    pub fn next_sighting(self, time: u64, kernel_tick: u64) -> u64 {
+        self.time_of(self.first_tick_after(time + kernel_tick / 2)) - kernel_tick / 2
+    }
 }

@@ -9,11 +9,11 @@ use super::{Interval, SampleLog};
 use crate::{FunctionId, NodeId};
 
 /// A look that comes later than this may find PHP waiting for something that began after the tick.
-const PUNCTUAL_NS: u64 = 150_000;
+const PUNCTUAL_NS: u64 = 100_000;
 /// Late looks make up for this many ticks that the CPU clock does not bear out.
 const MAX_BALANCE: f64 = 8.0;
 /// Stretches of running that may wait for a stack.
-const MAX_OWED: usize = 4096;
+const MAX_OWED: usize = 128;
 
 /// When PHP was looked at, and its CPU clock then.
 #[derive(Clone, Copy, Debug)]
@@ -42,16 +42,22 @@ impl Seen {
     }
 }
 
+/// Ticks at which PHP ran, and that have no stack yet.
+struct Owed {
+    ticks: Range<u64>,
+    /// Stands in if no stack is seen later. It may lack its innermost frames.
+    glance: Option<Seen>,
+}
+
 pub struct Sightings {
     interval: Interval,
     last_look: Look,
     /// Where PHP stood at the last look, if it did.
     still: Option<Seen>,
     running: Option<Seen>,
-    /// Stands in where nothing newer was seen while PHP ran. It may lack its innermost frames.
+    /// For the next ticks that are owed.
     glance: Option<Seen>,
-    /// Ticks at which PHP ran, and that have no stack yet.
-    owed: Vec<Range<u64>>,
+    owed: Vec<Owed>,
     /// The running ticks that the CPU clock calls for, less those that were counted.
     balance: Option<f64>,
 }
@@ -69,7 +75,7 @@ impl Sightings {
 
     pub fn saw_running(&mut self, time: u64, stack: Vec<FunctionId>, log: &mut SampleLog) {
         let mut newer = Seen::new(time, stack);
-        for ticks in self.owed.drain(..) {
+        for Owed { ticks, .. } in self.owed.drain(..) {
             let mut split = ticks.start;
             if let Some(older) = &mut self.running {
                 let halfway = self.interval.first_tick_after(older.time.midpoint(time));
@@ -78,9 +84,10 @@ impl Sightings {
             }
             newer.record(split..ticks.end, log);
         }
-        (self.running, self.glance) = (Some(newer), None);
+        self.running = Some(newer);
     }
 
+    /// What could be read of a running PHP at the look that is reported next.
     pub fn glanced(&mut self, time: u64, stack: Vec<FunctionId>) {
         self.glance = Some(Seen::new(time, stack));
     }
@@ -114,6 +121,7 @@ impl Sightings {
         }
         self.owe(ran, log);
         self.still.take_if(|_| !is_still);
+        self.glance = None;
     }
 
     /// For ticks that got their stack in another way.
@@ -143,19 +151,26 @@ impl Sightings {
     fn owe(&mut self, ticks: Range<u64>, log: &mut SampleLog) {
         match self.owed.last_mut() {
             _ if ticks.is_empty() => {}
-            Some(last) if last.end == ticks.start => last.end = ticks.end,
-            _ => self.owed.push(ticks),
+            Some(last) if last.ticks.end == ticks.start && self.glance.is_none() => {
+                last.ticks.end = ticks.end
+            }
+            _ => self.owed.push(Owed { ticks, glance: self.glance.take() }),
         }
         if self.owed.len() >= MAX_OWED {
             self.settle(log).into_iter().for_each(|ticks| log.record(NodeId::ROOT, ticks));
         }
     }
 
-    /// Gives what is owed to the last stack that was seen running, or returns it if there is none.
+    /// Gives what is owed to the last stack that was seen by then, and returns what has none.
     pub fn settle(&mut self, log: &mut SampleLog) -> Vec<Range<u64>> {
-        if let Some(seen) = self.glance.as_mut().or(self.running.as_mut()) {
-            self.owed.drain(..).for_each(|ticks| seen.record(ticks, log));
+        let (mut last_glance, mut unseen) = (None, Vec::new());
+        for Owed { ticks, glance } in self.owed.drain(..) {
+            last_glance = glance.or(last_glance);
+            match last_glance.as_mut().or(self.running.as_mut()) {
+                Some(seen) => seen.record(ticks, log),
+                None => unseen.push(ticks),
+            }
         }
-        std::mem::take(&mut self.owed)
+        unseen
     }
 }
