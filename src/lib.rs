@@ -38,7 +38,11 @@ impl Extension for Xhprof {
             ("Clock", engine::clock_name().into()),
             ("Output folder", Folder::configured(request).path().display().to_string()),
         ];
-        rows.extend(choice.pins_jit_off.then(|| ("JIT", "kept off by the proxies".into())));
+        rows.extend(
+            choice.pins_jit_off.then(|| {
+                ("JIT", "kept off by the proxies; xhprof.hooks=observer allows it".into())
+            }),
+        );
         rows.extend(
             choice.interrupt_hazard.map(|why| ("Samples without interrupts because", why.into())),
         );

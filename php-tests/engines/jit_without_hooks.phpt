@@ -1,31 +1,25 @@
 --TEST--
-Without hooks JIT is made safe to interrupt, and else sampling is refused
---SKIPIF--
-<?php
-
-if (PHP_VERSION_ID < 80200) {
-    exit('skip the traces of PHP 8.1 are never safe to interrupt');
-}
-?>
+Without hooks JIT is left as it is, and is sampled without harm
 --FILE--
 <?php
 
 require 'processes.php';
 
-$settings = [xhprof(), ...opcache(), 'opcache.jit_buffer_size=16M', 'xhprof.hooks=none', 'xhprof.sampling_interval=100'];
 $program = script('
     require "hot_loops.php";
     isset($argv[1]) && ini_set("opcache.jit", $argv[1]);
     $expected = hot_loops();
     xhprof_sample_enable();
-    echo json_encode([hot_loops() === $expected, count(xhprof_disable() ?? []) > 0, ini_get("opcache.jit")]), "\n";
+    $is_right = hot_loops() === $expected;
+    usleep(20_000);
+    $seen = array_intersect(["main()==>hot_loops==>halves", "main()==>usleep"], xhprof_disable());
+    echo json_encode([$is_right, count($seen), ini_get("opcache.jit")]), "\n";
 ');
-echo php([...$settings, 'opcache.jit=tracing'], $program), php([...$settings, 'opcache.jit=function'], $program);
-echo php([...$settings, 'opcache.jit=tracing'], $program, 'function');
+$settings = [xhprof(), 'xhprof.hooks=none', 'xhprof.sampling_interval=100'];
+echo php([...$settings, ...jit('tracing')], $program), php([...$settings, ...jit('function')], $program);
+echo php([...$settings, ...jit('off')], $program, 'tracing');
 ?>
---EXPECTF--
-[true,true,"1154"]
-[true,true,"1105"]
-
-Warning: xhprof_sample_enable(): cannot sample: this JIT mode must not be interrupted%s
-[true,false,"function"]
+--EXPECT--
+[true,2,"tracing"]
+[true,2,"function"]
+[true,2,"tracing"]

@@ -13,14 +13,18 @@ if (!Fpm::binary()) {
 
 require 'Fpm.php';
 
-$fpm = new Fpm([...load('posix'), 'xhprof.auto_start=hierarchical']);
-// The page stops its own worker as soon as that gets to the write, by a limit on file size.
-$page = script('posix_setrlimit(POSIX_RLIMIT_FSIZE, 1, 1); posix_setrlimit(POSIX_RLIMIT_CORE, 0, 0); echo "whole response";');
+$fpm = new Fpm(['xhprof.auto_start=hierarchical']);
+$page = script('echo "whole response";');
+$fpm->body($page);
+wait_for('the first profile', fn () => saved("$fpm->folder/auto"));
+// A save waits half a second for this lock, and then gives up.
+flock($ledger = fopen("$fpm->folder/auto/.ledger", 'r'), LOCK_EX);
 echo $fpm->body($page), "\n";
-wait_for('the write', fn () => str_contains(file_get_contents("$fpm->folder/fpm.log"), 'exited on signal 25'));
-var_dump(saved("$fpm->folder/auto"));
+var_dump(count(saved("$fpm->folder/auto")));
+fclose($ledger);
+var_dump(wait_for('the second profile', fn () => count(saved("$fpm->folder/auto")) === 2));
 ?>
 --EXPECT--
 whole response
-array(0) {
-}
+int(1)
+bool(true)

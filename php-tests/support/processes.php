@@ -115,3 +115,26 @@ function command(string ...$arguments): string
 {
     return run([getenv('XHPROF_COMMAND'), ...$arguments]);
 }
+
+/** Settings under which the sampler raises no interrupt. */
+function jit(string $mode = 'tracing'): array
+{
+    return [...opcache(), "opcache.jit=$mode", 'opcache.jit_buffer_size=32M'];
+}
+
+/** Runs the code with an automatic profile, and prints its output. Returns the saved profiles. */
+function profile_of(string $code, array $settings, string $mode = 'hierarchical'): array
+{
+    $folder = scratch();
+    echo php([xhprof(), "xhprof.output_dir=$folder", "xhprof.auto_start=$mode", ...$settings], script($code));
+    return saved("$folder/auto");
+}
+
+/** The megabytes that an automatic profile adds to the code's peak, and that profile. */
+function memory_added(string $code): array
+{
+    $program = script("$code echo getrusage()['ru_maxrss'] >> 10;");
+    [$folder, $plain] = [scratch(), (int) php(['memory_limit=-1'], $program)];
+    $settings = ['memory_limit=-1', xhprof(), "xhprof.output_dir=$folder", 'xhprof.auto_start=hierarchical'];
+    return [(int) php($settings, $program) - $plain, ...saved("$folder/auto")];
+}

@@ -58,13 +58,12 @@ impl TickClock {
     }
 }
 
-/// How long to leave a stack alone after reading it. A deep one could otherwise take longer to
-/// read than the interval lasts, and the program would stand still.
-fn rest_after(frames: usize, took: u64) -> u64 {
+/// How many nanoseconds to leave a stack alone after reading it. A deep one could otherwise take
+/// longer to read than the interval lasts, and the program would stand still.
+fn rest_after(frames: usize) -> u64 {
     const CHEAP_FRAMES: usize = 500;
-    /// Bounds the rest where the reader was preempted.
-    const MAX_NS_PER_FRAME: u64 = 2000;
-    (8 * took).min(frames.saturating_sub(CHEAP_FRAMES) as u64 * MAX_NS_PER_FRAME)
+    const NS_PER_FRAME: u64 = 300;
+    frames.saturating_sub(CHEAP_FRAMES) as u64 * NS_PER_FRAME
 }
 
 /// The samples so far.
@@ -120,7 +119,8 @@ pub struct Sampler {
     cpu_timer: Option<cpu_timer::CpuTimer>,
     shared: Arc<Shared>,
     rests_until: u64,
-    found: Vec<Found>,
+    /// How many the last walk met.
+    frames_read: usize,
     /// It reads this thread's frames.
     stays_on_its_thread: PhantomData<*const ()>,
 }
@@ -144,7 +144,7 @@ impl Sampler {
             cpu_timer: None,
             shared: Arc::new(Shared { due: AtomicU8::new(0), clock, book, way }),
             rests_until: 0,
-            found: Vec::new(),
+            frames_read: 0,
             stays_on_its_thread: PhantomData,
         };
         sampler.start_timers()?;
@@ -209,7 +209,7 @@ impl Sampler {
         }
         if now >= self.rests_until {
             self.record(|book| vec![book.take_ticks(clock, now)], name);
-            self.rests_until = now + rest_after(self.found.len(), clock.now() - now);
+            self.rests_until = clock.now() + rest_after(self.frames_read);
         }
     }
 
@@ -257,16 +257,18 @@ impl Sampler {
         if ticks.is_empty() {
             return;
         }
+        let mut found = Vec::new();
         // SAFETY: a mode has the sampler only while PHP is stopped in one of our callbacks, and
         // nothing that it can call runs PHP code.
         let (frames, extent): (Vec<_>, _) = unsafe {
             let innermost = (*sys::eg()).current_execute_data.expose_provenance();
-            let extent = walk::walk(&mut Trusted::new(), innermost, &mut self.found);
+            let extent = walk::walk(&mut Trusted::new(), innermost, &mut found);
             let frame =
                 |found: &Found| Frame::new(std::ptr::with_exposed_provenance_mut(found.frame));
-            (self.found.iter().map(frame).collect(), extent)
+            (found.iter().map(frame).collect(), extent)
         };
         let is_truncated = extent == Some(Extent::Truncated);
+        self.frames_read = if is_truncated { walk::MAX_FRAMES } else { found.len() };
         let stack = name(Stack { frames: &frames, is_truncated }, &mut book.log.functions);
         let node = book.log.node_of(stack);
         ticks.into_iter().for_each(|ticks| book.log.record(node, ticks));

@@ -78,6 +78,8 @@ struct Reader {
     snapshot: Snapshot,
     namer: Namer,
     last_moved: u64,
+    /// At this look.
+    frames_read: usize,
     /// Ticks that wait for the release of a claimed frame.
     kept: Vec<(FrameId, Range<u64>)>,
 }
@@ -100,6 +102,7 @@ impl Outside {
             snapshot: Snapshot::new(),
             namer: Namer::default(),
             last_moved: now,
+            frames_read: 0,
             kept: Vec::new(),
         };
         let mailbox = |()| Mailbox { time: AtomicU64::new(0), snapshot: Snapshot::new().into() };
@@ -149,9 +152,9 @@ impl Outside {
         if found.and_then(|()| snapshot.identify(&mut memory)).is_none() {
             return;
         }
-        let rest = rest_after(snapshot.found.len(), self.clock.now() - now);
+        let rested = self.clock.now() + rest_after(snapshot.frames_read());
         let next = self.clock.interval.next_sighting(now, self.kernel_tick_ns);
-        self.next_snapshot.store(next.max(now + rest), Relaxed);
+        self.next_snapshot.store(next.max(rested), Relaxed);
         mailbox.time.store(now, Release);
     }
 
@@ -187,7 +190,7 @@ impl Outside {
             self.make_sure_of_a_running_stack(reader, look, log);
         }
         reader.sightings.looked(look, ticks, still, log);
-        Duration::from_nanos(rest_after(reader.snapshot.found.len(), clock.now() - look.time))
+        Duration::from_nanos(rest_after(std::mem::take(&mut reader.frames_read)))
     }
 
     /// A short wait may end at any moment, so whatever could go away with it is read first.
@@ -202,6 +205,7 @@ impl Outside {
         let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
         is_still().then_some(())?;
         snapshot.find_frames(memory, self.innermost_frame())?;
+        reader.frames_read += snapshot.frames_read();
         snapshot.touch_closures(memory);
         is_still().then_some(())?;
         snapshot.identify(memory)?;
@@ -213,10 +217,9 @@ impl Outside {
 
     /// The profile may end before the handler's next turn, and on an old kernel there is none.
     fn make_sure_of_a_running_stack(&self, reader: &mut Reader, look: Look, log: &mut SampleLog) {
-        let last_seen = reader.sightings.last_seen_running();
-        if reader.has_cpu_timer
-            && last_seen.is_some_and(|time| time + self.kernel_tick_ns > look.time)
-        {
+        let is_recent =
+            |(time, frames)| time + self.kernel_tick_ns + 2 * rest_after(frames) > look.time;
+        if reader.has_cpu_timer && reader.sightings.last_seen_running().is_some_and(is_recent) {
             return;
         }
         match self.glance(reader, log) {
@@ -235,6 +238,7 @@ impl Outside {
         (0..ATTEMPTS).find_map(|_| {
             let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
             snapshot.find_frames(memory, self.innermost_frame())?;
+            reader.frames_read += 3 * snapshot.frames_read();
             snapshot.identify(memory)?;
             self.confirm(snapshot).and_then(|()| self.confirm(snapshot))?;
             reader.namer.stack_of(snapshot, memory, &mut log.functions)

@@ -45,7 +45,7 @@ struct Call {
 #[derive(Default)]
 pub struct Snapshot {
     /// Innermost first.
-    pub found: Vec<Found>,
+    found: Vec<Found>,
     is_truncated: bool,
     /// For each of `found`, unless it is no call.
     calls: Vec<Option<Call>>,
@@ -109,6 +109,11 @@ impl Snapshot {
             self.calls.push(call);
         }
         Some(())
+    }
+
+    /// How many the last walk met.
+    pub fn frames_read(&self) -> usize {
+        if self.is_truncated { MAX_FRAMES } else { self.found.len() }
     }
 
     /// Those had to be read while their frames were there.

@@ -167,12 +167,19 @@ fn report_failed_start(program: &Path, error: &io::Error) -> ExitCode {
 }
 
 fn no_profile(command: &[OsString], status: ExitStatus) -> anyhow::Error {
+    let names_php = Php::named_by(command).is_some();
+    if names_php && command.iter().any(|word| word == "-S") {
+        return anyhow!("no profile: PHP's server finished no request, or could not save one");
+    }
     if let Some(signal) = status.signal() {
         let name = signal_hook::low_level::signal_name(signal).unwrap_or("a signal");
         return anyhow!("no profile: {name} ended the command before PHP could save one");
     }
-    if Php::named_by(command).is_some() {
-        return anyhow!("no profile: PHP ran no script, or could not save; see its messages above");
+    if names_php {
+        return anyhow!(
+            "no profile: PHP ran no script, could not save, or was ended with no shutdown, as by \
+             hard_timeout; see its messages above"
+        );
     }
     anyhow!(
         "no profile: the command ran no PHP script that got our settings. They do not reach \

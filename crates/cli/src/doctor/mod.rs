@@ -52,8 +52,9 @@ pub fn examine(info: &PhpInfo) -> Vec<Finding> {
     let mut findings = vec![php(info), extension(info)];
     findings.extend(info.startup_messages.iter().map(|message| startup_message(message)));
     if let Some(hooks) = info.module_row("xhprof", "Hooks") {
-        findings.extend([hooks_in_use(info, hooks), folder(info), automatic(info, hooks)]);
-        findings.push(trigger(info));
+        findings.push(hooks_in_use(info, hooks));
+        findings.extend(jit(info));
+        findings.extend([folder(info), automatic(info, hooks), trigger(info)]);
     }
     let before = findings.len();
     findings.extend(CALL_HOOKERS.iter().filter_map(|module| conflict(info, module)));
@@ -129,9 +130,29 @@ fn hooks_in_use(info: &PhpInfo, hooks: &str) -> Finding {
     let row = |name| info.module_row("xhprof", name).unwrap_or("unknown");
     let text = format!("{hooks}: {}; clock: {}", row("Hooks chosen because"), row("Clock"));
     if hooks == "none" {
-        return doubtful("Hooks", text, "only sampling works; for more, set xhprof.hooks=auto");
+        let fix = match info.row("xhprof.hooks") {
+            Some("auto") => "only sampling works; for more, remove that cause",
+            _ => "only sampling works; for more, set xhprof.hooks=auto",
+        };
+        return doubtful("Hooks", text, fix);
     }
     fine("Hooks", text)
+}
+
+/// A pool's own settings cannot be seen from here, so any pool may be the one that loses its JIT.
+fn jit(info: &PhpInfo) -> Option<Finding> {
+    const TEXT: &str = "the proxies keep it off, so the opcache.jit of a pool or folder is ignored";
+    const FIX: &str = "to switch JIT on there, set xhprof.hooks=observer in php.ini";
+    info.module_row("xhprof", "JIT")?;
+    Some(if is_fpm(info) {
+        doubtful("JIT", TEXT, FIX)
+    } else {
+        fine("JIT", format!("{TEXT}; {FIX}"))
+    })
+}
+
+fn is_fpm(info: &PhpInfo) -> bool {
+    info.row("Server API").is_some_and(|sapi| sapi.contains("FPM"))
 }
 
 fn folder(info: &PhpInfo) -> Finding {
@@ -162,7 +183,7 @@ fn folder(info: &PhpInfo) -> Finding {
     if path.is_relative() {
         return doubtful(TOPIC, text, "give an absolute path; this one moves with each script");
     }
-    if user == 0 && info.row("Server API").is_some_and(|sapi| sapi.contains("FPM")) {
+    if user == 0 && is_fpm(info) {
         return doubtful(TOPIC, text, "pools run as other users; repeat with sudo -u www-data");
     }
     fine(TOPIC, text)

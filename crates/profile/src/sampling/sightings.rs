@@ -68,9 +68,9 @@ impl Sightings {
         Self { interval, last_look: start, still, running, glance, owed, balance: None }
     }
 
-    /// When a stack was last seen while PHP ran.
-    pub fn last_seen_running(&self) -> Option<u64> {
-        self.running.as_ref().map(|seen| seen.time)
+    /// When a stack was last seen while PHP ran, and how deep it was.
+    pub fn last_seen_running(&self) -> Option<(u64, usize)> {
+        self.running.as_ref().map(|seen| (seen.time, seen.stack.len()))
     }
 
     pub fn saw_running(&mut self, time: u64, stack: Vec<FunctionId>, log: &mut SampleLog) {
