@@ -14,7 +14,7 @@ TEST_PACKAGES = $(PEERS) php-xdebug php-pcov php-fpm php-parser php-twig \
 	golang-go valgrind graphviz libxml2-utils php-json-schema php-composer-xdebug-handler bsdutils
 
 .NOTPARALLEL:
-.PHONY: build extension demo install uninstall package lint test test-matrix test-engine bench bench-app
+.PHONY: build extension demo install uninstall package lint test test-extension test-matrix test-engine bench bench-app
 
 build: extension
 	cargo build --release --locked --package xhprof-cli
@@ -43,20 +43,22 @@ lint:
 	@scripts/need shellcheck php-codesniffer
 	cargo fmt --all --check
 	scripts/cargo-for $(PHP_CONFIG) clippy --all-features -- -D warnings >/dev/null
+	php-tests/boundary/check
 	cargo clippy --locked --workspace --exclude xhprof --all-targets -- -D warnings
 	shellcheck -x $(sort $(SHELL_SCRIPTS))
 	phpcs -q .
 
-test: lint build
-	@scripts/need $(TEST_PACKAGES)
+test: lint test-extension
 	cargo test --locked --package xhprof-profile --package xhprof-cli
-	scripts/build-extension $(PHP_CONFIG) $(DIST)/faulty/xhprof.so --features fault-injection
-	XHPROF_FAULTY_EXTENSION=$(abspath $(DIST))/faulty/xhprof.so XHPROF_COMMAND=$(abspath $(DIST))/xhprof php-tests/run
 	crates/cli/viewer-checks
 	packaging/test
 
+test-extension: build
+	@scripts/need $(TEST_PACKAGES)
+	scripts/test-extension
+
 # `system` is the PHP of PHP_CONFIG. scripts/other-php gets the others.
-MATRIX ?= system 8.1 8.5 zts
+MATRIX ?= system 8.1 8.4 8.4-zts 8.5 arm64
 test-matrix: build
 	@scripts/need-build-tools --linters
 	@scripts/need $(TEST_PACKAGES)
@@ -65,7 +67,7 @@ test-matrix: build
 test-engine: build
 	@scripts/need $(TEST_PACKAGES)
 	php-tests/zend-suite
-	php-tests/run --valgrind
+	scripts/test-extension --valgrind
 
 bench: build
 	@scripts/need $(LIBRARIES) $(PEERS) php-sqlite3

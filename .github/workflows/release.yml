@@ -13,12 +13,25 @@ jobs:
     strategy:
       matrix:
         php: ["8.1", "8.2", "8.3", "8.4", "8.5"]
-        runner: [ubuntu-22.04, ubuntu-22.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
         threads: [nts, zts]
-    # The oldest runner links the oldest glibc, so its builds load on the most systems.
     runs-on: ${{ matrix.runner }}
+    container:
+      # Its glibc is 2.35, so its builds load on more systems than the runner's would.
+      image: ubuntu:22.04
+      # The tests leave processes for it to reap.
+      options: --init
+    defaults:
+      run:
+        shell: bash
     steps:
+      - name: Install the tools that the container lacks
+        run: |
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+            build-essential ca-certificates curl git sudo
       - uses: actions/checkout@v4
+      - uses: dtolnay/rust-toolchain@stable
       - uses: shivammathur/setup-php@v2
         with:
           php-version: ${{ matrix.php }}
@@ -27,6 +40,10 @@ jobs:
         env:
           phpts: ${{ matrix.threads }}
       - run: make build
+      - name: Test the very files that are published
+        run: scripts/test-extension
+        env:
+          TRAITS: release
       - name: Check that the tag is the version
         run: test "$(dist/xhprof --version)" = "xhprof $GITHUB_REF_NAME"
       - run: packaging/build pie

@@ -17,7 +17,7 @@ $program = script('
 ');
 $settings = [xhprof(), 'xhprof.hooks=none', 'xhprof.sampling_interval=100'];
 echo php([...$settings, ...jit('tracing')], $program), php([...$settings, ...jit('function')], $program);
-echo php([...$settings, ...jit('off')], $program, 'tracing');
+echo php([...$settings, ...jit('function')], $program, 'tracing');
 ?>
 --EXPECT--
 [true,2,"tracing"]

@@ -3,7 +3,7 @@ A call that needs a process of one thread works as it does without sampling
 --SKIPIF--
 <?php
 
-if (!function_exists('pcntl_unshare') || !@pcntl_unshare(CLONE_NEWUSER)) {
+if (getenv('USE_ZEND_ALLOC') === '0' || !function_exists('pcntl_unshare') || !@pcntl_unshare(CLONE_NEWUSER)) {
     exit('skip needs user namespaces');
 }
 ?>

@@ -3,7 +3,7 @@ The timer thread's CPU time does not count against max_execution_time, which sti
 --SKIPIF--
 <?php
 
-if (getenv('USE_ZEND_ALLOC') === '0') {
+if (getenv('USE_ZEND_ALLOC') === '0' || getenv('TRAITS') === 'qemu') {
     exit('skip measures memory or CPU time');
 }
 if (PHP_ZTS) {

@@ -16,13 +16,14 @@ $attempts = [
     [scratch(), ''],
     ['', "putenv('TMPDIR=$outside');"],
 ];
-chdir("$outside/base");
+$php = fn (array $settings, string $code) => run([
+    'env', '-C', "$outside/base", ...php_command([xhprof(), "open_basedir=$outside/base/", ...$settings], ['-r', $code]),
+]);
 putenv('TMPDIR=' . scratch());
 foreach ($attempts as [$configured, $code]) {
-    echo php([xhprof(), "open_basedir=$outside/base/", "xhprof.output_dir=$configured"], '-r', "$code $save");
+    echo $php(["xhprof.output_dir=$configured"], "$code $save");
 }
-echo php([xhprof(), "open_basedir=$outside/base/", 'xhprof.output_dir=..', 'xhprof.auto_start=sampled'], '-r', '');
-chdir('/');
+echo $php(['xhprof.output_dir=..', 'xhprof.auto_start=sampled'], '');
 echo implode(' ', array_map('basename', glob("$outside/*")));
 ?>
 --EXPECTF--

@@ -17,6 +17,8 @@ use std::{
     time::Duration,
 };
 
+use parking_lot::Mutex;
+
 use super::{
     Php, Request, Watch,
     entry::in_php,
@@ -37,6 +39,7 @@ static SAVE: OnceLock<fn(Php<'_>)> = OnceLock::new();
 static KILLING: AtomicU32 = AtomicU32::new(0);
 /// The thread whose profile is to be saved.
 static PHP_THREAD: AtomicI32 = AtomicI32::new(0);
+static REPLACED: Mutex<Vec<(c_int, libc::sigaction)>> = Mutex::new(Vec::new());
 /// The signal that has come, or zero.
 static NOTED: AtomicI32 = AtomicI32::new(0);
 
@@ -48,12 +51,18 @@ pub(super) fn start_module(save: fn(Php<'_>)) {
     }
 }
 
-/// Before the library is unloaded.
-pub(super) fn stop_module() {
-    for signal in FATAL.into_iter().filter(|&signal| handler_of(signal) == our_handler()) {
-        // SAFETY: this resets a handler that is ours.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
+/// PHP checks that its own handlers are back, and may unload us next.
+pub(super) fn end_request() {
+    if PHP_THREAD.load(Relaxed) == 0 || PHP_THREAD.load(Relaxed) != thread_id() {
+        return;
     }
+    for (signal, replaced) in REPLACED.lock().drain(..) {
+        if handler_of(signal) == our_handler() {
+            // SAFETY: it is the action that the signal had.
+            unsafe { libc::sigaction(signal, &raw const replaced, null_mut()) };
+        }
+    }
+    PHP_THREAD.store(0, Relaxed);
     die_if_noted();
 }
 
@@ -62,10 +71,11 @@ impl Request<'_> {
     /// or SIGTERM kills the process. A handler that the program sets later replaces ours.
     pub fn intercept_fatal_signals(self) {
         // The first process of a container is not killed by a signal that it does not handle.
-        if std::process::id() == 1 {
+        // And of several threads, only one can have the signals.
+        let take = || PHP_THREAD.compare_exchange(0, thread_id(), Relaxed, Relaxed).is_ok();
+        if std::process::id() == 1 || !take() {
             return;
         }
-        PHP_THREAD.store(thread_id(), Relaxed);
         let kills = |signal: &c_int| KILLING.load(Relaxed) >> signal & 1 == 1;
         FATAL.into_iter().filter(kills).for_each(intercept);
     }
@@ -111,7 +121,11 @@ fn intercept(signal: c_int) {
         action.sa_sigaction = our_handler();
         action.sa_flags = libc::SA_SIGINFO;
         libc::sigfillset(&raw mut action.sa_mask);
-        libc::sigaction(signal, &raw const action, null_mut());
+        let mut replaced = zeroed();
+        libc::sigaction(signal, &raw const action, &raw mut replaced);
+        let mut all = REPLACED.lock();
+        all.retain(|&(known, _)| known != signal);
+        all.push((signal, replaced));
     }
 }
 

@@ -2,12 +2,18 @@
 
 use std::{
     any::Any,
+    cell::Cell,
     marker::PhantomData,
     ops::Deref,
     panic::{self, AssertUnwindSafe},
 };
 
 use super::{profiler, report};
+
+thread_local! {
+    /// From a request's start to its shutdown. Not `per_thread`, since any thread may ask.
+    pub(super) static IS_SERVING: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Proves that this is one of PHP's threads, stopped in one of our callbacks. It can neither leave
 /// the thread nor outlive the callback.

@@ -1,13 +1,13 @@
 //! What a fork does, whichever extension makes it.
 
-use std::{cell::Cell, sync::Once};
+use std::sync::Once;
 
-use super::{Extension, Frame, Watch, dying, entry::in_request, profiler, sampler::timer};
-
-thread_local! {
-    /// Not `per_thread`, since any thread may fork.
-    static IS_IN_REQUEST: Cell<bool> = const { Cell::new(false) };
-}
+use super::{
+    Extension, Frame, Watch, dying,
+    entry::{IS_SERVING, in_request},
+    profiler,
+    sampler::timer,
+};
 
 pub(super) fn start_module<E: Extension>() {
     static HANDLERS: Once = Once::new();
@@ -15,14 +15,6 @@ pub(super) fn start_module<E: Extension>() {
     HANDLERS.call_once(|| unsafe {
         libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child::<E>));
     });
-}
-
-pub(super) fn start_request() {
-    IS_IN_REQUEST.set(true);
-}
-
-pub(super) fn end_request() {
-    IS_IN_REQUEST.set(false);
 }
 
 extern "C" fn before() {
@@ -37,7 +29,7 @@ extern "C" fn in_parent() {
 extern "C" fn in_child<E: Extension>() {
     // SAFETY: `before` has paused it.
     unsafe { timer::start_afresh() };
-    if !IS_IN_REQUEST.get() {
+    if !IS_SERVING.get() {
         return;
     }
     // SAFETY: a builtin is forking on PHP's thread, so PHP stands as it does for any callback.

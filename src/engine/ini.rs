@@ -144,9 +144,8 @@ unsafe extern "C" fn validate<T>(
         let stages = sys::ZEND_INI_STAGE_RUNTIME | sys::ZEND_INI_STAGE_HTACCESS;
         let is_the_programs = stage as u32 & stages != 0 && !text.is_empty();
         // SAFETY: as above. PHP warns by itself.
-        if is_the_programs
-            && unsafe { sys::php_check_open_basedir_ex(text.as_ptr().cast(), 1) } != 0
-        {
+        let is_allowed = || unsafe { sys::php_check_open_basedir_ex(text.as_ptr().cast(), 1) } == 0;
+        if is_the_programs && !is_allowed() {
             return sys::FAILURE;
         }
         PATH_IS_THE_PROGRAMS.with(|flag| flag.set(is_the_programs));

@@ -10,7 +10,7 @@ use ext_php_rs::{
 
 use super::{
     Api, Definition, Php, Preference, Request, Setting, Watch, api, dying,
-    entry::{in_php, in_request},
+    entry::{self, in_php, in_request},
     fork,
     hooks::{self, Hook},
     os::clock,
@@ -108,7 +108,6 @@ unsafe extern "C" fn after_startup<E: Extension>() -> c_int {
 
 unsafe extern "C" fn stop_module(_: c_int, module_number: c_int) -> c_int {
     sampler::stop_module();
-    dying::stop_module();
     // SAFETY: no request is left, and nothing may point into this library once it is unloaded.
     unsafe {
         hooks::stop_module();
@@ -119,7 +118,7 @@ unsafe extern "C" fn stop_module(_: c_int, module_number: c_int) -> c_int {
 }
 
 unsafe extern "C" fn start_request<E: Extension>(_: c_int, _: c_int) -> c_int {
-    fork::start_request();
+    entry::IS_SERVING.set(true);
     // SAFETY: the request is starting. Opcache clears the server's callbacks while it preloads.
     unsafe {
         let is_preload = (*sys::ext_php_rs_sapi_module()).deactivate.is_none();
@@ -136,7 +135,7 @@ unsafe extern "C" fn end_request<E: Extension>(_: c_int, _: c_int) -> c_int {
     unsafe { in_request(E::request_ending) };
     hooks::release_adopted();
     profiler::end_request();
-    fork::end_request();
+    entry::IS_SERVING.set(false);
     sys::SUCCESS
 }
 
@@ -146,6 +145,7 @@ unsafe extern "C" fn after_request<E: Extension>() -> c_int {
     // SAFETY: the server hears of the end only after this.
     unsafe { in_php(E::request_over) };
     profiler::discard();
+    dying::end_request();
     sys::SUCCESS
 }
 

@@ -71,6 +71,8 @@ impl Request<'_> {
             if let Some(getenv) = (*sys::ext_php_rs_sapi_module()).getenv {
                 return copied(getenv(name.as_ptr(), name.count_bytes()));
             }
+            // A stream wrapper can still run once PHP has freed the array.
+            super::entry::IS_SERVING.get().then_some(())?;
             heap::beyond_limit(|| {
                 sys::zend_is_auto_global(ZendStr::new("_SERVER", false).as_mut_ptr())
             });

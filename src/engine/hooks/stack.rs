@@ -74,7 +74,10 @@ pub(super) fn note_switch() {
 
 /// Also frees the segments of fibers that a fatal error left suspended for good.
 pub(super) fn end_request() {
-    drop(STACKS.with(Slot::take));
+    // A forked worker may end its request from inside the call that forked it.
+    if segment_around(position()).is_none() {
+        drop(STACKS.with(Slot::take));
+    }
     note_switch();
 }
 
