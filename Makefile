@@ -49,7 +49,7 @@ lint:
 	phpcs -q .
 
 test: lint test-extension
-	cargo test --locked --package xhprof-profile --package xhprof-cli
+	cargo test --locked --workspace --exclude xhprof
 	crates/cli/viewer-checks
 	packaging/test
 

@@ -24,6 +24,7 @@ const BOUND: &[&str] = &[
     "_?zend_fiber_(clean|context|coroutine|stack|status|transfer)",
     "_?zend_generator(_node.*)?",
     "_?zend_observer_fcall_(begin_handler|end_handler|handlers|init|register|end_all)",
+    "zend_observer_error_(cb|register)",
     "zend_observer_add_(begin|end)_handler",
     "zend_observer_fiber_(init|switch|destroy)_(handler|register)",
     "zend_observer_fiber_switch_notify",

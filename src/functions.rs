@@ -7,12 +7,11 @@ use std::{
 };
 
 use hashbrown::HashSet;
-use xhprof_profile::{Reason, Run, Text};
+use xhprof_profile::{End, Flags, Reason, Run, Text};
 
 use crate::{
     Xhprof,
     engine::{Api, Refusal, Reply, Request, Value},
-    modes::Flags,
     session::{
         automatic,
         destination::{self, Folder},
@@ -37,7 +36,7 @@ impl Api for Xhprof {
         flags: i64,
         options: Option<Value<'_>>,
     ) -> Result<Reply, Refusal> {
-        let flags = Flags::new(flags).ok_or_else(|| {
+        let flags = Flags::from_bits(flags).ok_or_else(|| {
             Refusal::ValueError(1, "must be a combination of the XHPROF_FLAGS_* constants".into())
         })?;
         let ignored = ignored_functions(options).ok_or_else(|| {
@@ -53,7 +52,7 @@ impl Api for Xhprof {
 
     fn disable(request: Request<'_>) -> Result<Reply, Refusal> {
         let profile = match running::owner(*request) {
-            Some(Owner::Program) => running::stop(*request).map(|stopped| stopped.profile),
+            Some(Owner::Program) => request.stop_profiling(),
             Some(Owner::Automatic) => None,
             None => running::take_unsaved().filter(|profile| profile.run.reason == Reason::Manual),
         };
@@ -127,7 +126,7 @@ fn ignored_functions(options: Option<Value<'_>>) -> Option<HashSet<Text>> {
 fn start(request: Request<'_>, plan: Plan) -> Result<Reply, Refusal> {
     if running::owner(*request) != Some(Owner::Program) {
         let plan = running::allow(plan).map_err(Refusal::Warning)?;
-        automatic::cut_short(*request, automatic::Save::AfterTheResponse);
+        automatic::cut_short(*request, End::CutShort, automatic::Save::AfterTheResponse);
         running::start(request, plan, Run::default(), None).map_err(Refusal::Warning)?;
     }
     Ok(Reply::Null)

@@ -13,6 +13,7 @@ mod misuse;
 
 use engine::{Definition, Extension, Php, Preference, Request, Setting, Watch};
 use session::{automatic, destination::Folder, running};
+use xhprof_profile::End;
 
 engine::export!(Xhprof);
 
@@ -26,7 +27,7 @@ impl Extension for Xhprof {
     }
 
     fn watches() -> Vec<Watch> {
-        probes::watches().chain(automatic::WATCHES).collect()
+        probes::watches().chain(automatic::WATCHES).chain(running::WATCHES).collect()
     }
 
     fn info_rows(request: Request<'_>) -> Vec<(&'static str, String)> {
@@ -70,11 +71,15 @@ impl Extension for Xhprof {
         automatic::save_pending();
     }
 
+    fn forking(request: Request<'_>) {
+        automatic::expect_child(*request);
+    }
+
     fn forked(request: Request<'_>) {
         automatic::restart_in_child(request);
     }
 
-    fn dying(php: Php<'_>) {
-        automatic::cut_short(php, automatic::Save::AtOnce);
+    fn dying(php: Php<'_>, signal: i32) {
+        automatic::cut_short(php, End::Signal(signal), automatic::Save::AtOnce);
     }
 }

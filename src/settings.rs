@@ -5,16 +5,14 @@ use std::{
     os::unix::ffi::OsStrExt,
     path::PathBuf,
     str::FromStr,
+    time::Duration,
 };
 
-use xhprof_profile::{Mode, token::PublicKey};
+use xhprof_profile::{Flags, Hooks, Mode, quantity, token::PublicKey};
 
-use crate::{
-    engine::{
-        Access::{self, Anywhere, BeforeRequest, System},
-        Definition, Preference, Setting, Source, is_on,
-    },
-    modes::Flags,
+use crate::engine::{
+    Access::{self, Anywhere, BeforeRequest, System},
+    Definition, Preference, Setting, is_on,
 };
 
 const fn setting<T>(
@@ -55,10 +53,10 @@ pub static SAMPLING_DEPTH: Setting<u32> =
 pub static HOOKS: Setting<Preference> = setting(c"xhprof.hooks", c"auto", System, |text| {
     match text.trim_ascii().to_ascii_lowercase().as_slice() {
         b"auto" => Ok(Preference::Auto),
-        b"proxy" => Ok(Preference::Forced(Source::Proxy)),
-        b"observer" => Ok(Preference::Forced(Source::Observer)),
+        b"proxy" => Ok(Preference::Forced(Hooks::Proxy)),
+        b"observer" => Ok(Preference::Forced(Hooks::Observer)),
         // PHP's INI parser turns a bare `none` into nothing.
-        b"none" | b"" => Ok(Preference::Forced(Source::None)),
+        b"none" | b"" => Ok(Preference::Forced(Hooks::None)),
         _ => Err("auto, proxy, observer or none"),
     }
 });
@@ -67,9 +65,9 @@ pub static AUTO_START: Setting<Option<Mode>> =
     setting(c"xhprof.auto_start", c"off", BeforeRequest, |text| {
         match text.trim_ascii().to_ascii_lowercase().as_slice() {
             b"off" | b"" | b"0" => Ok(None),
-            b"hierarchical" => Ok(Some(Mode::Hierarchical)),
-            b"sampled" => Ok(Some(Mode::Sampled)),
-            _ => Err("off, hierarchical or sampled"),
+            name => (Mode::ALL.into_iter().find(|mode| mode.name().as_bytes() == name))
+                .map(Some)
+                .ok_or("off, hierarchical or sampled"),
         }
     });
 
@@ -85,28 +83,28 @@ pub static AUTO_FLAGS: Setting<Flags> =
                 digits => Some(bits | number::<i64>(digits)?),
             }
         });
-        bits.and_then(Flags::new)
+        bits.and_then(Flags::from_bits)
             .ok_or("a list of no_builtins, cpu and memory, or the sum of their values 1, 2 and 4")
     });
 
 pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BeforeRequest, |text| {
-    let rate = quantity(text, &[("%", 0.01)]).filter(|&rate| rate <= 1.0);
+    let rate = scaled(text, &[("%", 0.01)]).filter(|&rate| rate <= 1.0);
     rate.ok_or("a share from 0 to 1, such as 0.01 or 1%")
 });
 
 /// In microseconds.
 pub static AUTO_MIN_DURATION: Setting<u64> =
     setting(c"xhprof.auto_min_duration", c"0", BeforeRequest, |text| {
-        let milliseconds = quantity(text, &[("ms", 1.0), ("s", 1000.0)]);
-        milliseconds
-            .map(|milliseconds| (milliseconds * 1000.0) as u64)
+        (str::from_utf8(text).ok())
+            .and_then(|text| quantity::duration(text, Some(Duration::from_millis(1))).ok())
+            .map(|time| time.as_micros() as u64)
             .ok_or("a time in milliseconds, such as 500, 500ms or 2s")
     });
 
 pub static AUTO_MAX_SIZE: Setting<u64> =
     setting(c"xhprof.auto_max_size", c"512M", System, |text| {
         const K: f64 = 1024.0;
-        let bytes = quantity(text, &[("k", K), ("m", K * K), ("g", K * K * K)]);
+        let bytes = scaled(text, &[("k", K), ("m", K * K), ("g", K * K * K)]);
         bytes
             .map(|bytes| bytes.ceil() as u64)
             .ok_or("a size in bytes, such as 512M or 2G, or 0 for no cap")
@@ -159,7 +157,7 @@ fn integer(text: &[u8]) -> Option<u64> {
 }
 
 /// A number that is not negative, times the factor of its unit if it has one.
-fn quantity(text: &[u8], units: &[(&str, f64)]) -> Option<f64> {
+fn scaled(text: &[u8], units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim_ascii().to_ascii_lowercase();
     let with_unit = units
         .iter()

@@ -34,7 +34,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 const TIME_PER_COPY: Duration = Duration::from_secs(3);
 const MAX_COPIES: u32 = 3;
 
-static SAVE: OnceLock<fn(Php<'_>)> = OnceLock::new();
+static SAVE: OnceLock<fn(Php<'_>, i32)> = OnceLock::new();
 /// A bit for each signal that would kill the process, unless the program says otherwise.
 static KILLING: AtomicU32 = AtomicU32::new(0);
 /// The thread whose profile is to be saved.
@@ -44,7 +44,7 @@ static REPLACED: Mutex<Vec<(c_int, libc::sigaction)>> = Mutex::new(Vec::new());
 static NOTED: AtomicI32 = AtomicI32::new(0);
 
 /// Later, PHP's own handlers hide whether a signal is ignored, as under `nohup`.
-pub(super) fn start_module(save: fn(Php<'_>)) {
+pub(super) fn start_module(save: fn(Php<'_>, i32)) {
     SAVE.get_or_init(|| save);
     for signal in FATAL {
         KILLING.fetch_or(u32::from(handler_of(signal) == libc::SIG_DFL) << signal, Relaxed);
@@ -166,7 +166,7 @@ pub(super) fn save_and_die_if_noted() {
 
 fn save() {
     // SAFETY: a profile runs, so a request does, and PHP never goes on after this.
-    unsafe { in_php(|php| SAVE.get().map(|save| save(php))) };
+    unsafe { in_php(|php| SAVE.get().map(|save| save(php, NOTED.load(Relaxed)))) };
 }
 
 fn die_if_noted() {

@@ -3,7 +3,7 @@
 use std::sync::Once;
 
 use super::{
-    Extension, Frame, Watch, dying,
+    Extension, Frame, Request, Watch, dying,
     entry::{IS_SERVING, in_request},
     profiler,
     sampler::timer,
@@ -13,11 +13,12 @@ pub(super) fn start_module<E: Extension>() {
     static HANDLERS: Once = Once::new();
     // SAFETY: a C library that can unload us forgets our handlers then.
     HANDLERS.call_once(|| unsafe {
-        libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child::<E>));
+        libc::pthread_atfork(Some(before::<E>), Some(in_parent), Some(in_child::<E>));
     });
 }
 
-extern "C" fn before() {
+extern "C" fn before<E: Extension>() {
+    if_php_forks(E::forking);
     timer::pause();
 }
 
@@ -29,19 +30,23 @@ extern "C" fn in_parent() {
 extern "C" fn in_child<E: Extension>() {
     // SAFETY: `before` has paused it.
     unsafe { timer::start_afresh() };
+    if_php_forks(|request| {
+        dying::resume_in_child();
+        profiler::resume_in_child();
+        E::forked(request);
+    });
+}
+
+/// Only for the handlers of a fork.
+fn if_php_forks(tell: impl FnOnce(Request<'_>)) {
     if !IS_SERVING.get() {
         return;
     }
     // SAFETY: a builtin is forking on PHP's thread, so PHP stands as it does for any callback.
     unsafe {
-        let builtin = Frame::running().next().and_then(Frame::builtin_name);
         // That child only sets up its descriptors and becomes another program.
-        if builtin != Some(b"proc_open") {
-            in_request(|request| {
-                dying::resume_in_child();
-                profiler::resume_in_child();
-                E::forked(request);
-            });
+        if Frame::running().next().and_then(Frame::builtin_name) != Some(b"proc_open") {
+            in_request(tell);
         }
     }
 }

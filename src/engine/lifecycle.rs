@@ -11,7 +11,7 @@ use ext_php_rs::{
 use super::{
     Api, Definition, Php, Preference, Request, Setting, Watch, api, dying,
     entry::{self, in_php, in_request},
-    fork,
+    fatal, fork,
     hooks::{self, Hook},
     os::clock,
     profiler, report, sampler,
@@ -40,11 +40,14 @@ pub trait Extension: Api + 'static {
     /// The client has its whole response.
     fn response_sent();
 
+    /// The process is about to make a child that goes on running PHP code.
+    fn forking(request: Request<'_>);
+
     /// In a new child process that goes on running PHP code.
     fn forked(request: Request<'_>);
 
     /// A signal is about to kill the process. See [`Request::intercept_fatal_signals`].
-    fn dying(php: Php<'_>);
+    fn dying(php: Php<'_>, signal: i32);
 }
 
 /// Makes this library a PHP module.
@@ -91,6 +94,7 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
         let is_late = sys::php_get_module_initialized() as u8 != 0;
         hooks::start_module(E::HOOKS.current(), is_late);
         if !is_late {
+            fatal::listen();
             POST_STARTUP.install(&raw mut sys::zend_post_startup_cb, after_startup::<E>);
         }
     }

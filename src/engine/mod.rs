@@ -8,6 +8,7 @@
 mod api;
 mod dying;
 mod entry;
+mod fatal;
 mod fork;
 mod frames;
 mod hooks;
@@ -24,16 +25,18 @@ mod thread;
 pub use api::{Api, Refusal, Reply};
 pub use entry::{Php, Request};
 pub use frames::{Compile, Frame, Object, Value};
-pub use hooks::{Preference, Source, Watch, choice, watch::After};
+pub use hooks::{Preference, Watch, choice, watch::After};
 pub use ini::{Access, Definition, Setting, is_on};
 pub(crate) use lifecycle::export;
 pub use lifecycle::{Extension, register};
 pub use os::{
-    clock::{describe as clock_name, monotonic_nanoseconds, unix_nanoseconds},
+    clock::{
+        describe as clock_name, monotonic_nanoseconds, thread_cpu_nanoseconds, unix_nanoseconds,
+    },
     signals::{while_signals_wait, without_file_size_signal},
     system::{host_name, random_fraction},
 };
-pub use profiler::{Mode, Stopwatch};
+pub use profiler::{Callbacks, Stopwatch};
 pub use sampler::{Sampler, Stack};
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]

@@ -8,6 +8,7 @@ use std::{
 
 use ext_php_rs::types::ZendStr;
 use xhprof_profile::Text;
+use xhprof_record::memory::MemoryReading;
 
 use super::{Php, Request, Value, frames::heap, sys};
 
@@ -26,6 +27,10 @@ impl Php<'_> {
                 false => (*self.server()).sapi_headers.http_response_code,
             }
         }
+    }
+
+    pub fn memory(self) -> MemoryReading {
+        heap::read()
     }
 
     pub fn version(self) -> String {

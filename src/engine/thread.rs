@@ -8,7 +8,7 @@ use std::{
     mem::ManuallyDrop,
 };
 
-use xhprof_profile::recorder::cold_path;
+use xhprof_record::recorder::cold_path;
 
 /// Declares a value per PHP thread. Without ZTS that is a plain static, which is faster to reach
 /// from a shared library than a thread-local.

@@ -1,12 +1,13 @@
 //! Turns frames into a profile's functions, and builds each name only once.
 
 use hashbrown::{HashMap, HashSet};
-use xhprof_profile::{Function, FunctionId, Functions, Text, recorder::Key};
-
-use crate::{
-    engine::Frame,
-    probes::{self, Probe},
+use xhprof_profile::{
+    Detail, Function, FunctionId, Functions, Text,
+    calls::{self, Source},
 };
+use xhprof_record::recorder::Key;
+
+use crate::{engine::Frame, probes};
 
 /// Past this many distinct queries and URLs in one profile, new ones share one name.
 const MAX_DETAILS: usize = 2_000;
@@ -14,7 +15,7 @@ const MAX_DETAILS: usize = 2_000;
 #[derive(Clone, Copy)]
 enum Entry {
     Plain(FunctionId),
-    Detailed(Probe),
+    Detailed(Source),
     Ignored,
 }
 
@@ -48,8 +49,8 @@ impl Catalog {
         let known = key.and_then(|key| self.entries.get(&key).copied());
         match known.unwrap_or_else(|| self.learn(frame, key, functions)) {
             Entry::Plain(function) => Some(Resolved { function, key }),
-            Entry::Detailed(probe) => Some(Resolved {
-                function: functions.record(self.with_detail(frame, probe)),
+            Entry::Detailed(source) => Some(Resolved {
+                function: functions.record(self.with_detail(frame, source)),
                 key: None,
             }),
             Entry::Ignored => None,
@@ -63,9 +64,9 @@ impl Catalog {
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");
 
         let may_have_detail = self.details.is_some() && frame.is_builtin();
-        let entry = match may_have_detail.then(|| probes::find(&function.name)).flatten() {
+        let entry = match may_have_detail.then(|| calls::find(&function.name)?.detail).flatten() {
             _ if self.ignores(&function) => Entry::Ignored,
-            Some(probe) => Entry::Detailed(probe),
+            Some(source) => Entry::Detailed(source),
             None => Entry::Plain(functions.record(function)),
         };
         let has_room = self.entries.len() < Functions::MAX_RECORDED;
@@ -74,16 +75,17 @@ impl Catalog {
     }
 
     #[inline(never)]
-    fn with_detail(&mut self, frame: Frame<'_>, probe: Probe) -> Function {
-        let detail = probe(frame).zip(self.details.as_mut()).map(|(detail, seen)| {
-            if !seen.contains(&detail) {
-                if seen.len() == MAX_DETAILS {
-                    return "(other)".into();
+    fn with_detail(&mut self, frame: Frame<'_>, source: Source) -> Function {
+        let detail =
+            probes::detail(frame, source).zip(self.details.as_mut()).map(|(detail, seen)| {
+                if !seen.contains(&detail.text) {
+                    if seen.len() == MAX_DETAILS {
+                        return Detail::overflow();
+                    }
+                    seen.insert(detail.text.clone());
                 }
-                seen.insert(detail.clone());
-            }
-            detail
-        });
+                detail
+            });
         Function { detail, ..frame.describe() }
     }
 }

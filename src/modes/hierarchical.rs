@@ -1,16 +1,11 @@
 //! Counts and times every call.
 
 use hashbrown::HashSet;
-use xhprof_profile::{
-    Text,
-    recorder::{CallSite, FiberId, FiberSwitch, FrameId, Recorder},
-};
+use xhprof_profile::{Flags, Text};
+use xhprof_record::recorder::{CallSite, FiberId, FiberSwitch, FrameId, Recorder};
 
-use super::{
-    Flags,
-    catalog::{Catalog, Resolved},
-};
-use crate::engine::{Compile, Frame, Mode, Stopwatch};
+use super::catalog::{Catalog, Resolved};
+use crate::engine::{Callbacks, Compile, Frame, Stopwatch};
 
 pub struct Hierarchical {
     flags: Flags,
@@ -46,12 +41,12 @@ impl Hierarchical {
 
     #[inline]
     fn resolve(&mut self, frame: Frame<'_>, recorder: &mut Recorder) -> Option<Resolved> {
-        let is_left_out = frame.is_builtin() && self.flags.has(Flags::NO_BUILTINS);
+        let is_left_out = frame.is_builtin() && self.flags.no_builtins;
         (!is_left_out).then(|| self.catalog.resolve(frame, &mut recorder.functions))?
     }
 }
 
-impl Mode<Stopwatch> for Hierarchical {
+impl Callbacks<Stopwatch> for Hierarchical {
     fn begin(&mut self, stopwatch: &mut Stopwatch, frame: Frame<'_>) {
         stopwatch.charge();
         let (recorder, site) = (&mut stopwatch.recorder, frame.site());

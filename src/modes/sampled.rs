@@ -1,13 +1,11 @@
 //! Says which frame the ticks belong to that PHP's own thread takes.
 
 use hashbrown::HashSet;
-use xhprof_profile::{
-    Function, FunctionId, Functions,
-    recorder::{CallSite, FrameId},
-};
+use xhprof_profile::{Function, FunctionId, Functions};
+use xhprof_record::recorder::{CallSite, FrameId};
 
 use super::catalog::Catalog;
-use crate::engine::{Compile, Frame, Mode, Sampler, Stack};
+use crate::engine::{Callbacks, Compile, Frame, Sampler, Stack};
 
 enum Blame {
     Innermost,
@@ -63,7 +61,7 @@ impl Sampled {
     }
 }
 
-impl Mode<Sampler> for Sampled {
+impl Callbacks<Sampler> for Sampled {
     fn begin(&mut self, sampler: &mut Sampler, _: Frame<'_>) {
         sampler.sample_if_due(self.blaming(Blame::Caller));
     }

@@ -1,6 +1,7 @@
-use xhprof_profile::sanitize;
+use xhprof_profile::{Detail, DetailKind, sanitize};
 
-use super::Probe;
+use crate::engine::Frame;
 
-pub const PROBES: &[(&[&str], Probe)] =
-    &[(&["curl_exec"], |call| Some(sanitize::url(&call.subject()?.curl_url()?)))];
+pub fn curl_handle(call: Frame<'_>) -> Option<Detail> {
+    Some(sanitize::detail(DetailKind::Url, &call.subject()?.curl_url()?))
+}

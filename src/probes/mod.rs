@@ -1,27 +1,31 @@
-//! What particular calls mean. A probe finds the query or URL behind a builtin's call, and only its
-//! sanitised form is ever kept. It reads arguments and properties, and runs no PHP code.
+//! Finds the query or URL behind a builtin's call. Only its sanitised form is ever kept. A probe
+//! reads arguments and properties, and runs no PHP code.
 
 mod http;
 mod sql;
 
-use xhprof_profile::Text;
+use xhprof_profile::{
+    Detail,
+    calls::{CALLS, Source},
+};
 
 use crate::engine::{Frame, Watch};
 
 /// `None` where the arguments are not of the usual types.
-pub type Probe = fn(Frame<'_>) -> Option<Text>;
-
-fn table() -> impl Iterator<Item = (&'static str, Probe)> {
-    let rows = [sql::PROBES, http::PROBES].into_iter().flatten();
-    rows.flat_map(|&(builtins, probe)| builtins.iter().map(move |&builtin| (builtin, probe)))
-}
-
-pub fn find(builtin: &[u8]) -> Option<Probe> {
-    table().find_map(|(name, probe)| (name.as_bytes() == builtin).then_some(probe))
+pub fn detail(call: Frame<'_>, source: Source) -> Option<Detail> {
+    match source {
+        Source::Argument(dialect) => sql::argument(call, dialect),
+        Source::PdoArgument => sql::pdo_argument(call),
+        Source::PdoStatement => sql::pdo_statement(call),
+        Source::Statement => sql::statement(call),
+        Source::NamedStatement => sql::named_statement(call),
+        Source::CurlHandle => http::curl_handle(call),
+    }
 }
 
 pub fn watches() -> impl Iterator<Item = Watch> {
-    table().map(|(builtin, _)| Watch::for_the_profile(builtin)).chain(sql::WATCHES.iter().copied())
+    let detailed = CALLS.iter().filter(|call| call.detail.is_some()).flat_map(|call| call.names);
+    detailed.map(|builtin| Watch::for_the_profile(builtin)).chain(sql::WATCHES.iter().copied())
 }
 
 pub fn end_request() {

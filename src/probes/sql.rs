@@ -1,55 +1,37 @@
 use std::cell::RefCell;
 
 use hashbrown::HashMap;
-use xhprof_profile::{
-    Text,
-    sanitize::{self, Dialect},
-};
+use xhprof_profile::{Detail, DetailKind, Dialect, Text, sanitize};
 
-use super::Probe;
 use crate::{
     engine::{After, Frame, Object, Request, Value, Watch},
     settings,
 };
 
-pub const PROBES: &[(&[&str], Probe)] = &[
-    (&["PDO::query", "PDO::exec"], |call| query(call, pdo_dialect(call.subject()?))),
-    (&["PDOStatement::execute"], |call| {
-        let statement = call.subject()?;
-        Some(sanitize::sql(statement.first_declared_property()?.string()?, pdo_dialect(statement)))
-    }),
-    (
-        &[
-            "mysqli_query",
-            "mysqli_real_query",
-            "mysqli_multi_query",
-            "mysqli_execute_query",
-            "mysqli::query",
-            "mysqli::real_query",
-            "mysqli::multi_query",
-            "mysqli::execute_query",
-        ],
-        |call| query(call, Dialect::MySql),
-    ),
-    (
-        &["pg_query", "pg_exec", "pg_query_params", "pg_send_query", "pg_send_query_params"],
-        |call| query(call, Dialect::Postgres),
-    ),
-    (&["SQLite3::query", "SQLite3::querySingle", "SQLite3::exec"], |call| {
-        query(call, Dialect::Sqlite)
-    }),
-    (
-        &["mysqli_stmt_execute", "mysqli_execute", "mysqli_stmt::execute", "SQLite3Stmt::execute"],
-        |call| SEEN.with_borrow(|seen| seen.statements.get(&call.subject()?.handle()).cloned()),
-    ),
-    (&["pg_execute", "pg_send_execute"], |call| {
-        let name = Text::from(call.string_arguments().next()?);
-        let mut connections = [call.subject().map(Object::handle), None].into_iter();
-        SEEN.with_borrow(|seen| {
-            connections.find_map(|known| seen.named.get(&(known, name.clone()))).cloned()
-        })
-    }),
-];
+pub fn argument(call: Frame<'_>, dialect: Dialect) -> Option<Detail> {
+    Some(shape(call.string_arguments().next()?, dialect))
+}
+
+pub fn pdo_argument(call: Frame<'_>) -> Option<Detail> {
+    argument(call, pdo_dialect(call.subject()?))
+}
+
+pub fn pdo_statement(call: Frame<'_>) -> Option<Detail> {
+    let statement = call.subject()?;
+    Some(shape(statement.first_declared_property()?.string()?, pdo_dialect(statement)))
+}
+
+pub fn statement(call: Frame<'_>) -> Option<Detail> {
+    SEEN.with_borrow(|seen| seen.statements.get(&call.subject()?.handle()).cloned())
+}
+
+pub fn named_statement(call: Frame<'_>) -> Option<Detail> {
+    let name = Text::from(call.string_arguments().next()?);
+    let mut connections = [call.subject().map(Object::handle), None].into_iter();
+    SEEN.with_borrow(|seen| {
+        connections.find_map(|known| seen.named.get(&(known, name.clone()))).cloned()
+    })
+}
 
 /// These run outside profiles too, since a connection or statement may be older than the profile.
 pub const WATCHES: &[Watch] = &[
@@ -75,9 +57,9 @@ pub const WATCHES: &[Watch] = &[
 struct Seen {
     /// PDO connections and their statements.
     dialects: HashMap<u32, Dialect>,
-    statements: HashMap<u32, Text>,
+    statements: HashMap<u32, Detail>,
     /// PostgreSQL's statements by connection and name. `None` holds the latest of any connection.
-    named: HashMap<(Option<u32>, Text), Text>,
+    named: HashMap<(Option<u32>, Text), Detail>,
 }
 
 /// Some programs give every statement a new name.
@@ -89,8 +71,8 @@ pub fn end_request() {
     SEEN.take();
 }
 
-fn query(call: Frame<'_>, dialect: Dialect) -> Option<Text> {
-    Some(sanitize::sql(call.string_arguments().next()?, dialect))
+fn shape(sql: &[u8], dialect: Dialect) -> Detail {
+    sanitize::detail(DetailKind::Sql(dialect), sql)
 }
 
 fn pdo_dialect(object: Object<'_>) -> Dialect {
@@ -126,7 +108,7 @@ const SQLITE_PREPARED: After =
 /// A connection's `prepare` returns the statement; a statement's own prepares itself.
 fn prepared(request: Request<'_>, call: Frame<'_>, returned: Value<'_>, dialect: Dialect) {
     let Some(statement) = returned.object().or(call.subject()) else { return };
-    let shape = settings::COLLECT_ADDITIONAL_INFO.get(request).then(|| query(call, dialect));
+    let shape = settings::COLLECT_ADDITIONAL_INFO.get(request).then(|| argument(call, dialect));
     SEEN.with_borrow_mut(|seen| match shape.flatten() {
         Some(shape) => seen.statements.insert(statement.handle(), shape),
         None => seen.statements.remove(&statement.handle()),
@@ -138,7 +120,7 @@ fn postgres_prepared(request: Request<'_>, call: Frame<'_>, _: Value<'_>) {
     if let (Some(name), Some(sql)) = (strings.next(), strings.next())
         && settings::COLLECT_ADDITIONAL_INFO.get(request)
     {
-        let shape = sanitize::sql(sql, Dialect::Postgres);
+        let shape = shape(sql, Dialect::Postgres);
         SEEN.with_borrow_mut(|seen| {
             if seen.named.len() >= MAX_NAMED_STATEMENTS {
                 seen.named.clear();

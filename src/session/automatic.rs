@@ -6,7 +6,7 @@ use std::{
 };
 
 use hashbrown::HashSet;
-use xhprof_profile::{Mode, Profile, Reason, Run, Text, token::Grant};
+use xhprof_profile::{End, Flags, Mode, Profile, Reason, Run, Text, token::Grant};
 
 use super::{
     destination::Destination,
@@ -15,7 +15,6 @@ use super::{
 };
 use crate::{
     engine::{self, Php, Request, Watch},
-    modes::Flags,
     settings,
 };
 
@@ -30,6 +29,8 @@ thread_local! {
     static LAST_COMPLAINT: Cell<Option<Instant>> = const { Cell::new(None) };
     /// `pcntl_exec()` has ended the profile, and may yet fail.
     static IS_IN_EXEC: Cell<bool> = const { Cell::new(false) };
+    /// Once a command has forked, the id that the runs of all of its processes share.
+    static COMMAND: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
 /// When a web request's profile is written. A command has no client that waits, and may go on for
@@ -43,7 +44,6 @@ pub enum Save {
 pub fn start_request(request: Request<'_>) {
     log_complaint(*request);
     if let Some(Grant { mode, flags }) = grant(request) {
-        let flags = Flags::new(flags.into()).unwrap_or_default();
         let run = Run { reason: Reason::Triggered, ..Run::default() };
         if let Some(id) = start(request, mode, flags, run) {
             request.add_response_header(&format!("X-Xhprof-Run: {id}"));
@@ -89,7 +89,8 @@ fn start_as_configured(request: Request<'_>, mode: Mode) {
         let min_duration_us = settings::AUTO_MIN_DURATION.get(request);
         let reason = if min_duration_us > 0 { Reason::Slow } else { Reason::Auto };
         let rate = settings::AUTO_RATE.get(request);
-        let run = Run { reason, rate, min_duration_us, ..Run::default() };
+        let command = COMMAND.with_borrow(Clone::clone);
+        let run = Run { reason, rate, min_duration_us, command, ..Run::default() };
         start(request, mode, settings::AUTO_FLAGS.get(request), run);
     }
 }
@@ -115,8 +116,8 @@ fn start(request: Request<'_>, mode: Mode, flags: Flags, mut run: Run) -> Option
 }
 
 /// Ends the automatic profile, if there is one, before the program does.
-pub fn cut_short(php: Php<'_>, save: Save) {
-    finish(php, save, |run| run.cut_short = true);
+pub fn cut_short(php: Php<'_>, end: End, save: Save) {
+    finish(php, save, |run| run.end = end);
 }
 
 pub fn end_request(php: Php<'_>) {
@@ -175,6 +176,17 @@ fn log_complaint(php: Php<'_>) {
     }
 }
 
+/// A command's run and those of its children are to count as one.
+pub fn expect_child(php: Php<'_>) {
+    if running::owner(php) == Some(Owner::Automatic) {
+        running::change_run(php, |run| {
+            if run.method.is_none() {
+                COMMAND.set(Some(run.command.get_or_insert_with(|| run.id.clone()).clone()));
+            }
+        });
+    }
+}
+
 /// A child draws for itself and starts afresh, so that no call is in two files.
 pub fn restart_in_child(request: Request<'_>) {
     PENDING.take();
@@ -188,7 +200,7 @@ pub fn restart_in_child(request: Request<'_>) {
 pub const WATCHES: [Watch; 2] = [
     Watch::before("pcntl_exec", |request, _| {
         IS_IN_EXEC.set(running::owner(*request) == Some(Owner::Automatic));
-        cut_short(*request, Save::AtOnce);
+        cut_short(*request, End::Exec, Save::AtOnce);
         save_pending();
     }),
     Watch::after("pcntl_exec", |request, _, _| {

@@ -9,6 +9,7 @@ pub fn identify(request: Request<'_>, run: &mut Run) {
     run.id = store::new_run_id();
     run.host = Some(engine::host_name());
     run.pid = Some(std::process::id());
+    run.parent_pid = Some(std::os::unix::process::parent_id());
     run.php_version = Some(request.version());
     run.script = request.script();
     run.method = request.method();

@@ -4,3 +4,4 @@ pub mod automatic;
 pub mod destination;
 pub mod facts;
 pub mod running;
+mod totals;

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use hashbrown::HashSet;
-use xhprof_profile::{Profile, Run, Text};
+use xhprof_profile::{Capture, End, Flags, Hooks, Profile, Run, Text};
 
-use super::destination::Destination;
+use super::{destination::Destination, totals::Totals};
 use crate::{
-    engine::{self, Php, Request, Source},
-    modes::{Flags, Hierarchical, Sampled},
+    engine::{self, Php, Request, Watch},
+    modes::{Hierarchical, Sampled},
     settings,
 };
 
@@ -23,7 +23,8 @@ pub struct Allowed(Plan);
 /// What is known of the running profile besides its calls.
 struct Facts {
     run: Run,
-    started: i64,
+    capture: Capture,
+    totals: Totals,
     destination: Option<Destination>,
 }
 
@@ -80,7 +81,7 @@ pub fn allow(plan: Plan) -> Result<Allowed, String> {
     let choice = engine::choice();
     if !STATE.with_borrow(|state| state.is_open) {
         Err("cannot profile while the request is shutting down".into())
-    } else if matches!(plan, Plan::Hierarchical { .. }) && choice.source == Source::None {
+    } else if matches!(plan, Plan::Hierarchical { .. }) && choice.source == Hooks::None {
         Err(format!(
             "cannot see calls: the hooks are \"none\" because {}; only sampling works",
             choice.reason
@@ -99,12 +100,14 @@ pub fn start(
 ) -> Result<(), String> {
     let with_details = settings::COLLECT_ADDITIONAL_INFO.get(request);
     let run = Run { started_us: engine::unix_nanoseconds() as u64 / 1000, ..run };
-    let facts = Some(Facts { run, started: engine::monotonic_nanoseconds(), destination });
+    let capture = capture(request, &plan, with_details);
+    request.forget_fatal_error();
+    let facts = Some(Facts { run, capture, totals: Totals::start(*request), destination });
     STATE.with_borrow_mut(|state| (state.facts, state.unsaved) = (facts, None));
     match plan {
         Plan::Hierarchical { flags, ignored } => {
             let mode = Box::new(Hierarchical::new(flags, ignored, with_details));
-            request.start_hierarchical(flags.metrics(), !flags.has(Flags::NO_BUILTINS), mode);
+            request.start_hierarchical(flags.metrics(), !flags.no_builtins, mode);
             Ok(())
         }
         Plan::Sampled => {
@@ -117,13 +120,50 @@ pub fn start(
     }
 }
 
-pub fn stop(php: Php<'_>) -> Option<Stopped> {
-    let stopped = engine::monotonic_nanoseconds();
-    let mut profile = php.stop_profiling()?;
-    let Facts { run, started, destination } = STATE.with_borrow_mut(|state| state.facts.take())?;
-    profile.run = Run { duration_us: (stopped - started) as u64 / 1000, ..run };
-    Some(Stopped { profile, destination })
+fn capture(request: Request<'_>, plan: &Plan, with_details: bool) -> Capture {
+    let hooks = engine::choice().source;
+    let mut capture =
+        Capture { details: Some(with_details), hooks: Some(hooks), ..Capture::default() };
+    match plan {
+        Plan::Hierarchical { flags, ignored } => {
+            capture.builtins = Some(!flags.no_builtins);
+            capture.ignored = ignored.iter().cloned().collect();
+            capture.ignored.sort_unstable();
+        }
+        Plan::Sampled => {
+            capture.builtins = Some(true);
+            capture.interval_us = Some(settings::SAMPLING_INTERVAL.get(request));
+        }
+    }
+    capture
 }
+
+/// Gives the profile with all of its facts.
+pub fn stop(php: Php<'_>) -> Option<Stopped> {
+    php.is_profiling().then_some(())?;
+    let Facts { mut run, capture, totals, destination } =
+        STATE.with_borrow_mut(|state| state.facts.take())?;
+    totals.finish(php, &mut run);
+    // A fatal error says more than whatever ended the profile after it.
+    run.end = match php.end_so_far() {
+        End::Normal | End::Unknown if run.end.is_cut_short() => run.end,
+        end => end,
+    };
+    Some(Stopped { profile: Profile { run, capture, ..php.stop_profiling()? }, destination })
+}
+
+pub const WATCHES: [Watch; 4] = [
+    Watch::before("memory_reset_peak_usage", |request, _| {
+        with_facts(*request, |facts| facts.totals.before_peak_reset(*request));
+    }),
+    Watch::after("fastcgi_finish_request", NOTE_RESPONSE),
+    Watch::after("frankenphp_finish_request", NOTE_RESPONSE),
+    Watch::after("litespeed_finish_request", NOTE_RESPONSE),
+];
+
+const NOTE_RESPONSE: engine::After = |request, _, _| {
+    with_facts(*request, |facts| facts.totals.note_response());
+};
 
 /// Gives the running profile's facts to `change`, if one is running.
 pub fn change_run<R>(php: Php<'_>, change: impl FnOnce(&mut Run) -> R) -> Option<R> {

@@ -6,14 +6,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use walkdir::WalkDir;
+use xhprof_analysis::units::counted;
 use xhprof_profile::Profile;
 
 use crate::{
     import::{self, Profiles},
     terminal,
-    units::counted,
 };
 
 /// Skipped files beyond these are only counted.
@@ -43,11 +43,24 @@ pub fn open(path: &Path) -> Result<Profiles<'static>, import::Error> {
     Profiles::new(input, import::MAX_BYTES)
 }
 
-/// How many profiles were read, and how many files or lines were passed over.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
-    pub runs: usize,
-    pub skipped: usize,
+/// The files and lines that were passed over.
+#[derive(Debug, Default)]
+pub struct Skips {
+    pub count: usize,
+    first: Vec<String>,
+    /// Why the first one that was meant to be a profile cannot be read.
+    pub damage: Option<String>,
+}
+
+/// Whether it is a profile that cannot be read, and not simply some other file.
+pub fn is_damage(path: &Path, error: &import::Error) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_named = |marks: &[&str]| marks.iter().any(|mark| name.contains(mark));
+    match error {
+        import::Error::Foreign => is_named(&[".xhprof"]),
+        import::Error::Empty | import::Error::NoData => is_named(&[".xhprof", ".json"]),
+        _ => true,
+    }
 }
 
 /// Gives each profile to `visit`, one at a time, and fails if there is none.
@@ -57,7 +70,7 @@ pub struct Counts {
 pub fn for_each(
     paths: &[impl AsRef<Path>],
     mut visit: impl FnMut(&Path, Profile) -> anyhow::Result<()>,
-) -> anyhow::Result<Counts> {
+) -> anyhow::Result<Skips> {
     let mut skips = Skips::default();
     let mut files = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
@@ -68,13 +81,13 @@ pub fn for_each(
         for entry in list(path) {
             match entry {
                 Ok(file) => files.push((file, false)),
-                Err(error) => skips.add(error.to_string()),
+                Err(error) => skips.add(error.to_string(), true),
             }
         }
     }
 
     let progress = terminal::Progress::new("Reading", files.len());
-    let mut runs = 0;
+    let (mut runs, mut flawed) = (0, Vec::new());
     for (path, is_named) in &files {
         let (profiles, failure) = match open(path) {
             Ok(profiles) => (Some(profiles), None),
@@ -83,13 +96,26 @@ pub fn for_each(
         for profile in profiles.into_iter().flatten().chain(failure) {
             match profile {
                 Ok(profile) => {
-                    visit(path, profile).with_context(|| path.display().to_string())?;
+                    if !profile.capture.flaws.is_empty() {
+                        flawed.push(format!(
+                            "{}: {}",
+                            path.display(),
+                            profile.capture.flaws.join("; ")
+                        ));
+                    }
+                    // An error in writing is none of this file's doing.
+                    visit(path, profile).map_err(|error| match error.is::<io::Error>() {
+                        true => error,
+                        false => error.context(path.display().to_string()),
+                    })?;
                     runs += 1;
                 }
-                Err(error) if *is_named && !matches!(error, import::Error::InLine(..)) => {
+                Err(error) if *is_named && !matches!(error, import::Error::InPart(..)) => {
                     bail!("{}: {error}", path.display());
                 }
-                Err(error) => skips.add(format!("{}: {error}", path.display())),
+                Err(error) => {
+                    skips.add(format!("{}: {error}", path.display()), is_damage(path, &error))
+                }
             }
         }
         progress.advance();
@@ -97,21 +123,22 @@ pub fn for_each(
     drop(progress);
 
     skips.warn();
+    if let Some(first) = flawed.first() {
+        let runs = counted(flawed.len(), "run");
+        terminal::warning(format_args!("impossible figures in {runs}, as in {first}"));
+    }
     if runs == 0 {
         let names: Vec<_> = paths.iter().map(|path| path.as_ref().to_string_lossy()).collect();
         bail!("no profiles in {}", names.join(", "));
     }
-    Ok(Counts { runs, skipped: skips.count })
-}
-
-#[derive(Default)]
-struct Skips {
-    count: usize,
-    first: Vec<String>,
+    Ok(skips)
 }
 
 impl Skips {
-    fn add(&mut self, cause: String) {
+    fn add(&mut self, cause: String, is_damage: bool) {
+        if is_damage {
+            self.damage.get_or_insert_with(|| cause.clone());
+        }
         self.count += 1;
         if self.count <= SKIPS_NAMED {
             self.first.push(cause);

@@ -1,12 +1,13 @@
 //! The pieces that every `--json` output shares.
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
-use xhprof_profile::{Cost, Function, Metric, Metrics};
+use xhprof_profile::{Cost, Function, Kind, Metrics};
 
-/// `{"name", "detail", "file", "line"}`. Bytes that are not UTF-8 become U+FFFD.
+/// `{"name", "kind", "detail", "file", "line"}`. Bytes that are not UTF-8 become U+FFFD.
 #[derive(Serialize)]
 pub struct FunctionJson {
     name: String,
+    kind: Kind,
     detail: Option<String>,
     file: Option<String>,
     line: Option<u32>,
@@ -16,7 +17,8 @@ impl From<&Function> for FunctionJson {
     fn from(function: &Function) -> Self {
         Self {
             name: function.name.to_string(),
-            detail: function.detail.as_ref().map(ToString::to_string),
+            kind: function.kind,
+            detail: function.detail_text().map(ToString::to_string),
             file: function.file.as_ref().map(ToString::to_string),
             line: Some(function.line).filter(|&line| line > 0),
         }
@@ -30,18 +32,8 @@ impl Serialize for CostJson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         for metric in self.1.iter() {
-            map.serialize_entry(metric_key(metric), &self.0[metric])?;
+            map.serialize_entry(metric.definition().json_key, &self.0[metric])?;
         }
         map.end()
-    }
-}
-
-pub fn metric_key(metric: Metric) -> &'static str {
-    match metric {
-        Metric::Calls => "calls",
-        Metric::Wall => "wall_ns",
-        Metric::Cpu => "cpu_ns",
-        Metric::Memory => "memory_bytes",
-        Metric::Peak => "peak_bytes",
     }
 }

@@ -1,13 +1,12 @@
 use std::{io, process::ExitCode};
 
-use clap::Parser;
 use xhprof_cli::{commands::Cli, terminal};
 
 /// As with `grep` and `diff`, 1 is an answer ("no") and 2 means that there is none.
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
-    match Cli::parse().run() {
+    match Cli::from_the_environment().run() {
         Ok(status) => status,
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -58,11 +58,11 @@ impl EdgeTable {
             });
     }
 
-    pub(crate) fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.edges.len()
     }
 
-    pub(crate) fn contains(&self, edge: &Edge) -> bool {
+    pub fn contains(&self, edge: &Edge) -> bool {
         let is_same = |&index: &u32| self.edges[index as usize].key() == edge.key();
         self.indices.find(self.hasher.hash_one(edge.key()), is_same).is_some()
     }
@@ -74,7 +74,7 @@ impl EdgeTable {
 
 /// Gives each node's edge from its parent to `visit`, callees before their callers, and returns
 /// the root's inclusive cost. `self_cost` is asked once per node, in depth-first order.
-pub(crate) fn visit_tree_edges(
+pub fn visit_tree_edges(
     nodes: &[Node],
     namesakes: &[FunctionId],
     mut self_cost: impl FnMut(NodeId) -> Cost,

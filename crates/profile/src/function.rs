@@ -1,8 +1,9 @@
 use std::{hash::BuildHasher, ops::Index};
 
+use bstr::ByteSlice;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use crate::Text;
+use crate::{Detail, Kind, Text, kind::OVERFLOW};
 
 /// An index into [`Functions`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,26 +26,45 @@ impl FunctionId {
 }
 
 /// Two closures of one name are two functions, told apart by file and line.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Function {
     /// As in the classic array, without `#detail` and `@n`.
     pub name: Text,
-    /// The shape of a query or a masked URL.
-    pub detail: Option<Text>,
+    pub kind: Kind,
+    pub detail: Option<Detail>,
     pub file: Option<Text>,
     /// Zero where unknown.
     pub line: u32,
 }
 
 impl Function {
-    pub fn named(name: impl Into<Text>) -> Self {
-        Self { name: name.into(), ..Self::default() }
+    pub fn new(kind: Kind, name: impl Into<Text>) -> Self {
+        Self { name: name.into(), kind, ..Self::default() }
+    }
+
+    pub fn detail_text(&self) -> Option<&Text> {
+        self.detail.as_ref().map(|detail| &detail.text)
+    }
+
+    /// A closure or a method of an anonymous class: only its place tells it from its namesakes.
+    pub fn is_anonymous(&self) -> bool {
+        self.name.contains_str("{closure") || self.name.contains_str("@anonymous")
+    }
+
+    /// The last part of its file's path.
+    pub fn file_name(&self) -> Option<&[u8]> {
+        self.file.as_ref()?.rsplit(|&byte| byte == b'/').next()
+    }
+
+    /// Kinds are left out, since one run may know them where another only guessed.
+    fn identity(&self) -> (&Text, Option<&Text>, &Option<Text>, u32) {
+        (&self.name, self.detail_text(), &self.file, self.line)
     }
 
     /// Appends `name`, or `name#detail`.
     pub fn write_name(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(&self.name);
-        if let Some(detail) = &self.detail {
+        if let Some(detail) = self.detail_text() {
             out.push(b'#');
             out.extend_from_slice(detail);
         }
@@ -70,7 +90,7 @@ impl Default for Functions {
             text_bytes: 0,
         };
         for name in FunctionId::RESERVED_NAMES {
-            functions.intern(Function::named(name));
+            functions.intern(Function::new(Kind::Marker, name));
         }
         functions
     }
@@ -90,25 +110,29 @@ impl Functions {
     }
 
     /// Stands for whatever a recording had no room to tell apart.
-    pub(crate) fn other(&mut self) -> FunctionId {
-        self.intern(Function::named("(other)"))
+    pub fn other(&mut self) -> FunctionId {
+        self.intern(Function::new(Kind::Overflow, OVERFLOW))
     }
 
     pub fn find(&self, function: &Function) -> Option<FunctionId> {
-        let hash = self.hasher.hash_one(function);
-        self.ids.find(hash, |&id| self[id] == *function).copied()
+        let hash = self.hasher.hash_one(function.identity());
+        self.ids.find(hash, |&id| self[id].identity() == function.identity()).copied()
     }
 
     pub fn intern(&mut self, function: Function) -> FunctionId {
         let Self { list, ids, hasher, text_bytes } = self;
         let entry = ids.entry(
-            hasher.hash_one(&function),
-            |id| list[id.index()] == function,
-            |id| hasher.hash_one(&list[id.index()]),
+            hasher.hash_one(function.identity()),
+            |id| list[id.index()].identity() == function.identity(),
+            |id| hasher.hash_one(list[id.index()].identity()),
         );
         *entry
             .or_insert_with(|| {
-                let texts = function.detail.iter().chain(&function.file).chain([&function.name]);
+                let texts = function
+                    .detail_text()
+                    .into_iter()
+                    .chain(&function.file)
+                    .chain([&function.name]);
                 *text_bytes += texts.map(|text| text.len()).sum::<usize>();
                 list.push(function);
                 FunctionId(list.len() as u32 - 1)
@@ -122,11 +146,11 @@ impl Functions {
 
     /// For each function, the first one with the same `name#detail`. The classic array knows
     /// functions by name alone.
-    pub(crate) fn namesakes(&self) -> Vec<FunctionId> {
+    pub fn namesakes(&self) -> Vec<FunctionId> {
         let mut first = HashMap::with_capacity(self.list.len());
         (self.list.iter().zip(0..))
             .map(|(function, id)| {
-                *first.entry((&function.name, &function.detail)).or_insert(FunctionId(id))
+                *first.entry((&function.name, function.detail_text())).or_insert(FunctionId(id))
             })
             .collect()
     }

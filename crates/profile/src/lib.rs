@@ -1,30 +1,37 @@
-//! A profile and everything that can be done with one without PHP.
+//! The model of a profile, its file format, the sanitiser and the store.
 
 #![forbid(unsafe_code)]
 
-pub mod analysis;
+pub mod calls;
+mod capture;
 pub mod classic;
-
 mod cost;
 mod edges;
 pub mod file;
+mod flags;
 mod function;
+pub mod guess;
+mod kind;
+mod metric;
 mod profile;
-
-pub mod recorder;
-pub mod route;
+pub mod quantity;
 mod run;
-pub mod sampling;
 pub mod sanitize;
 pub mod store;
 mod text;
+mod timeline;
 pub mod token;
 mod tree;
 
-pub use cost::{Cost, Metric, Metrics};
-pub use edges::{Edge, EdgeTable, Frame};
+pub use capture::{Capture, Hooks};
+pub use cost::{Cost, MicrosecondRounding};
+pub use edges::{Edge, EdgeTable, Frame, visit_tree_edges};
+pub use flags::Flags;
 pub use function::{Function, FunctionId, Functions};
-pub use profile::{Mode, Profile, SampleRun, Timeline};
-pub use run::{Reason, Run};
+pub use kind::{Detail, DetailKind, Dialect, Kind};
+pub use metric::{Metric, Metrics, Unit};
+pub use profile::{Mode, Profile};
+pub use run::{End, Fatal, Peak, Reason, Run};
 pub use text::Text;
+pub use timeline::{SampleRun, Timeline, TimelineBuilder};
 pub use tree::{Node, NodeId, Step, TreeBuilder, inclusive_costs, walk};

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Cost, Edge, EdgeTable, FunctionId, Functions, Metrics, Node, NodeId, Run,
+    Capture, Cost, Edge, EdgeTable, FunctionId, Functions, Metrics, Node, NodeId, Run, Timeline,
     edges::visit_tree_edges,
 };
 
@@ -14,11 +14,24 @@ pub enum Mode {
     Sampled,
 }
 
+impl Mode {
+    pub const ALL: [Self; 2] = [Self::Hierarchical, Self::Sampled];
+
+    /// As in settings, tokens and labels.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hierarchical => "hierarchical",
+            Self::Sampled => "sampled",
+        }
+    }
+}
+
 /// What every recorder and importer produces, and every report and export reads.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub mode: Mode,
     pub metrics: Metrics,
+    pub capture: Capture,
     pub run: Run,
     pub functions: Functions,
     /// The call tree. Node 0 is `main()`, and a parent precedes its children.
@@ -30,31 +43,22 @@ pub struct Profile {
     pub timeline: Option<Timeline>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Timeline {
-    pub interval_us: u64,
-    /// The classic array shows this many innermost frames. The tree has whole stacks.
-    pub depth: u32,
-    pub runs: Vec<SampleRun>,
-    /// Samples that came after `runs` was full. The tree has them all the same.
-    pub dropped: u64,
-}
-
-impl Timeline {
-    /// More than a day at the default interval, and as many as a PHP array can sensibly hold.
-    pub const MAX_SAMPLES: u64 = 1_000_000;
-}
-
-/// Samples of one stack at consecutive ticks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SampleRun {
-    /// Tick `n` falls `n * interval_us` microseconds after the Unix epoch.
-    pub first_tick: u64,
-    pub count: u32,
-    pub node: NodeId,
-}
-
 impl Profile {
+    /// One that has only a tree so far.
+    pub fn new(mode: Mode, metrics: Metrics, functions: Functions, nodes: Vec<Node>) -> Self {
+        let (capture, run) = Default::default();
+        Self {
+            mode,
+            metrics,
+            capture,
+            run,
+            functions,
+            nodes,
+            folded_edges: Vec::new(),
+            timeline: None,
+        }
+    }
+
     /// The inclusive cost of `main()`.
     pub fn total(&self) -> Cost {
         let mut total = self.nodes[0].cost;

@@ -19,9 +19,59 @@ pub enum Reason {
     Imported,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    /// The file does not say.
+    #[default]
+    Unknown,
+    Normal,
+    /// The message is never kept, since it can hold anything.
+    Fatal {
+        kind: Fatal,
+        file: Option<Text>,
+        line: u32,
+    },
+    Signal(i32),
+    /// `pcntl_exec()` made the process another program.
+    Exec,
+    /// The program started a profile of its own.
+    CutShort,
+    /// The profile was written while the run went on.
+    Running,
+}
+
+impl End {
+    /// The profile ended before the program did.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self, Self::Signal(_) | Self::Exec | Self::CutShort | Self::Running)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fatal {
+    MemoryLimit,
+    TimeLimit,
+    Exception,
+    /// Code did not parse or compile.
+    Compile,
+    Error,
+}
+
+/// The most memory that a run used at once. All figures count from PHP's usage at its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Peak {
+    /// Only a lower bound, unless it equals `at_most`.
+    pub bytes: i64,
+    pub at_most: Option<i64>,
+    /// Where PHP's own peak stood at the start. Growth below that is in no function's figures.
+    pub inherited: Option<i64>,
+    /// The program called `memory_reset_peak_usage()`.
+    pub was_reset: bool,
+}
+
 /// Facts about the run that a profile covers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     /// 16 hexadecimal digits.
     pub id: String,
@@ -29,8 +79,16 @@ pub struct Run {
     pub started_us: u64,
     /// Measured wall time. A sampled tree's total is only an estimate of it.
     pub duration_us: u64,
+    /// Until `fastcgi_finish_request()`, if the program called it.
+    pub response_us: Option<u64>,
+    /// That of PHP's thread.
+    pub cpu_us: Option<u64>,
+    pub peak: Option<Peak>,
     pub host: Option<Text>,
     pub pid: Option<u32>,
+    pub parent_pid: Option<u32>,
+    /// Where a command has several processes, each has the id of the main one's run here.
+    pub command: Option<String>,
     pub php_version: Option<String>,
     /// The script's path, without its arguments.
     pub script: Option<Text>,
@@ -45,8 +103,7 @@ pub struct Run {
     /// The chance that this run had of being drawn, above 0 and at most 1.
     pub rate: f64,
     pub min_duration_us: u64,
-    /// It ended before the program did: by a signal, or by the program's own enable.
-    pub cut_short: bool,
+    pub end: End,
 }
 
 impl Default for Run {
@@ -55,8 +112,13 @@ impl Default for Run {
             id: String::new(),
             started_us: 0,
             duration_us: 0,
+            response_us: None,
+            cpu_us: None,
+            peak: None,
             host: None,
             pid: None,
+            parent_pid: None,
+            command: None,
             php_version: None,
             script: None,
             method: None,
@@ -66,12 +128,17 @@ impl Default for Run {
             reason: Reason::default(),
             rate: 1.0,
             min_duration_us: 0,
-            cut_short: false,
+            end: End::Unknown,
         }
     }
 }
 
 impl Run {
+    /// A further process of some other run's command.
+    pub fn is_child(&self) -> bool {
+        self.command.as_ref().is_some_and(|command| *command != self.id)
+    }
+
     pub fn label(&self, name: &[u8]) -> Option<&Text> {
         self.labels.iter().find(|(known, _)| **known == *name).map(|(_, value)| value)
     }

@@ -8,7 +8,7 @@ use std::fmt;
 use bstr::ByteSlice;
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 
-use crate::Mode;
+use crate::{Flags, Mode};
 
 /// Keeps a secret key from passing for a public one in an INI file.
 const SECRET_PREFIX: &str = "xhprof-secret-";
@@ -34,8 +34,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grant {
     pub mode: Mode,
-    /// A sum of the `XHPROF_FLAGS_*` constants.
-    pub flags: u32,
+    pub flags: Flags,
 }
 
 /// Displays as the value of `xhprof.trigger_key`.
@@ -60,9 +59,8 @@ impl PublicKey {
         let (claims, signature) = token.trim_ascii().to_str().ok()?.rsplit_once('.')?;
         let mut fields = claims.splitn(3, '.');
         let name = fields.next()?;
-        let mode =
-            [Mode::Hierarchical, Mode::Sampled].into_iter().find(|&m| mode_name(m) == name)?;
-        let flags = fields.next()?.parse().ok()?;
+        let mode = Mode::ALL.into_iter().find(|mode| mode.name() == name)?;
+        let flags = Flags::from_bits(fields.next()?.parse().ok()?)?;
         if fields.next()?.parse::<u64>().ok()? <= now_unix_seconds {
             return None;
         }
@@ -103,15 +101,8 @@ impl SecretKey {
     }
 
     pub fn sign(&self, grant: Grant, expires_unix_seconds: u64) -> String {
-        let claims = format!("{}.{}.{expires_unix_seconds}", mode_name(grant.mode), grant.flags);
+        let claims = format!("{}.{}.{expires_unix_seconds}", grant.mode.name(), grant.flags.bits());
         format!("{claims}.{}", hex::encode(self.0.sign(&message(&claims)).to_bytes()))
-    }
-}
-
-fn mode_name(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Hierarchical => "hierarchical",
-        Mode::Sampled => "sampled",
     }
 }
 

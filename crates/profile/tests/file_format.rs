@@ -67,7 +67,7 @@ fn a_sampled_file_of_version_1_opens_whole() {
             "1798873554.360000 retry==>retry@1==>usleep",
         ]
     );
-    assert_eq!((profile.total().wall, profile.timeline.unwrap().dropped), (40_000_000, 1));
+    assert_eq!((profile.total()[Metric::Wall], profile.timeline.unwrap().dropped), (40_000_000, 1));
 }
 
 #[test]

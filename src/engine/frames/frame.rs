@@ -2,10 +2,8 @@
 
 use std::{marker::PhantomData, ptr::NonNull};
 
-use xhprof_profile::{
-    Function,
-    recorder::{CallSite, FrameId, Key, cold_path},
-};
+use xhprof_profile::Function;
+use xhprof_record::recorder::{CallSite, FrameId, Key, cold_path};
 
 use super::{Object, Value, names};
 use crate::engine::sys::{self, zend_execute_data, zend_function, zend_op, zend_string, zval};

@@ -1,6 +1,6 @@
 //! PHP's heap. The profiler keeps nothing on it, so the readings are the program's alone.
 
-use xhprof_profile::recorder::MemoryReading;
+use xhprof_record::memory::MemoryReading;
 
 use crate::engine::sys;
 

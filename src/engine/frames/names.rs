@@ -1,6 +1,6 @@
 //! What counts as a call, and what a profile calls it.
 
-use xhprof_profile::{Function, sanitize};
+use xhprof_profile::{Function, Kind, calls, sanitize};
 
 use crate::engine::sys;
 
@@ -18,13 +18,15 @@ pub fn is_call(
         && (flags & sys::ZEND_ACC_CLOSURE == 0 || !is_builtin || has_module())
 }
 
+/// Only a builtin has no file.
 pub fn function(class: Option<&[u8]>, name: &[u8], file: Option<&[u8]>, line: u32) -> Function {
     // An anonymous class's name goes on after a NUL byte, with its path.
     let name = match class.and_then(|class| class.split(|&byte| byte == 0).next()) {
         Some(class) => [class, b"::", name].concat(),
         None => name.to_vec(),
     };
-    sanitize::source(Function { file: file.map(Into::into), line, ..Function::named(name) })
+    let kind = if file.is_some() { Kind::User } else { calls::kind_of(&name) };
+    sanitize::source(Function { file: file.map(Into::into), line, ..Function::new(kind, name) })
 }
 
 #[derive(Clone, Copy)]
@@ -43,16 +45,11 @@ impl Compile<'_> {
                 let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
                 Function {
                     file: Some(path.into()),
-                    ..Function::named([b"load::", last_two_parts].concat())
+                    ..Function::new(Kind::Compile, [b"load::", last_two_parts].concat())
                 }
             }
             Self::Eval(place) => {
-                let path_length = place
-                    .windows(4)
-                    .position(|bytes| bytes == b") : ")
-                    .and_then(|close| place[..close].iter().rposition(|&byte| byte == b'('));
-                let (path, line) = place.split_at(path_length.unwrap_or(place.len()));
-                Function::named([b"eval::", &*sanitize::source_path(path), line].concat())
+                Function::new(Kind::Compile, [b"eval::", &*sanitize::source_path(place)].concat())
             }
         }
     }

@@ -29,7 +29,7 @@ fn edge_array(edges: &EdgeArray<'_>, metrics: Metrics) -> ZBox<ZendHashTable> {
     // Copying a template shares its key strings and their hashes among all edges.
     let mut template = ZendHashTable::new();
     for metric in metrics.iter() {
-        insert(&mut template, metric.classic_key().as_bytes(), Zval::null());
+        insert(&mut template, metric.definition().classic_key.as_bytes(), Zval::null());
     }
     let mut array = ZendHashTable::with_capacity(edges.key_count() as u32);
     edges.for_each(|key, cost| {

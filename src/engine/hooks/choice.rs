@@ -1,34 +1,19 @@
 //! Chooses, once at start-up, how the profiler learns of calls and whether it may interrupt PHP.
 
+use xhprof_profile::Hooks;
+
 use super::{jit::Jit, swoole};
 
 /// The setting `xhprof.hooks`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Preference {
     Auto,
-    Forced(Source),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    Proxy,
-    Observer,
-    None,
-}
-
-impl Source {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Proxy => "proxy",
-            Self::Observer => "observer",
-            Self::None => "none",
-        }
-    }
+    Forced(Hooks),
 }
 
 #[derive(Clone, Copy)]
 pub struct Choice {
-    pub source: Source,
+    pub source: Hooks,
     pub reason: &'static str,
     /// JIT could otherwise be switched on later.
     pub pins_jit_off: bool,
@@ -40,7 +25,7 @@ const LATE: &str = "the extension was loaded after start-up, not by php.ini";
 
 impl Choice {
     pub(super) const NONE: Self = Self {
-        source: Source::None,
+        source: Hooks::None,
         reason: LATE,
         pins_jit_off: false,
         interrupt_hazard: Some(LATE),
@@ -54,16 +39,16 @@ pub(super) fn choose(preference: Preference, is_late: bool) -> Choice {
     let jit = Jit::configured();
     let (source, reason) = match preference {
         Preference::Forced(source) => (source, "xhprof.hooks asks for it"),
-        _ if cfg!(php_zts) => (Source::Observer, "this PHP is thread-safe (ZTS)"),
-        _ if jit == Jit::On => (Source::Observer, "JIT is on"),
-        _ => (Source::Proxy, "JIT is off and this PHP is not thread-safe"),
+        _ if cfg!(php_zts) => (Hooks::Observer, "this PHP is thread-safe (ZTS)"),
+        _ if jit == Jit::On => (Hooks::Observer, "JIT is on"),
+        _ => (Hooks::Proxy, "JIT is off and this PHP is not thread-safe"),
     };
     let (source, reason) = match swoole::why_observers_crash() {
-        Some(reason) if source == Source::Observer && jit == Jit::On => (Source::None, reason),
-        Some(reason) if source == Source::Observer => (Source::Proxy, reason),
+        Some(reason) if source == Hooks::Observer && jit == Jit::On => (Hooks::None, reason),
+        Some(reason) if source == Hooks::Observer => (Hooks::Proxy, reason),
         _ => (source, reason),
     };
-    let pins_jit_off = source == Source::Proxy && jit != Jit::Impossible;
+    let pins_jit_off = source == Hooks::Proxy && jit != Jit::Impossible;
     // Compiled code is shared, so it runs even in a process whose own JIT is off.
     let interrupt_hazard = match jit {
         Jit::On | Jit::Off if !pins_jit_off => Some("an interrupt makes JIT code miscompute"),

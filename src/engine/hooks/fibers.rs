@@ -2,9 +2,11 @@
 //!
 //! Each runs until it returns to whoever started or resumed it, so those that wait form a chain.
 
-use xhprof_profile::recorder::{FiberId, FiberSwitch};
+use xhprof_record::recorder::{FiberId, FiberSwitch};
 
-use super::{Source, choice, stack, swoole};
+use xhprof_profile::Hooks;
+
+use super::{choice, stack, swoole};
 use crate::engine::{
     profiler::tell,
     sys::{self, zend_fiber_context},
@@ -65,7 +67,7 @@ unsafe extern "C" fn created(context: *mut zend_fiber_context) {
                 .unwrap_or((*sys::eg()).main_fiber_context.cast());
             (*context).status = sys::ZEND_FIBER_STATUS_INIT;
             match choice().source {
-                Source::Observer => sys::zend_observer_fiber_switch_notify(origin, context),
+                Hooks::Observer => sys::zend_observer_fiber_switch_notify(origin, context),
                 _ => switched(origin, context),
             }
         }

@@ -27,11 +27,13 @@ pub(super) mod watch;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub use choice::{Choice, Preference, Source};
+pub use choice::{Choice, Preference};
 pub(super) use generators::release_adopted;
 pub(super) use hook::Hook;
 use parking_lot::RwLock;
 pub use watch::Watch;
+
+use xhprof_profile::Hooks;
 
 use super::{
     Frame, Request,
@@ -66,14 +68,14 @@ pub(super) fn start<L: Lane>(mut needs: Needs) {
     // Such a switch shows first when the builtin that made it returns.
     needs.builtins |= needs.user_functions && swoole::switches_silently();
     match source {
-        Source::None => return,
-        Source::Observer => observer::attach(needs),
-        Source::Proxy if needs.user_functions => {
+        Hooks::None => return,
+        Hooks::Observer => observer::attach(needs),
+        Hooks::Proxy if needs.user_functions => {
             stack::learn_thread_stack();
             // To catch up with those that were made while no profile ran.
             fibers::notice_silent_switch();
         }
-        Source::Proxy => {}
+        Hooks::Proxy => {}
     }
     #[cfg(property_hooks)]
     if needs.user_functions {
@@ -84,11 +86,11 @@ pub(super) fn start<L: Lane>(mut needs: Needs) {
         if MAY_SWAP {
             proxy::swap_compiles();
         }
-        if MAY_SWAP && source == Source::Proxy && needs.user_functions {
+        if MAY_SWAP && source == Hooks::Proxy && needs.user_functions {
             generators::adopt_before_install();
             proxy::swap_user_calls::<L>();
         }
-        if MAY_SWAP && source == Source::Proxy && needs.builtins {
+        if MAY_SWAP && source == Hooks::Proxy && needs.builtins {
             proxy::swap_builtin_calls::<L>();
         }
     }
@@ -103,7 +105,7 @@ pub(super) fn stop() {
         if MAY_SWAP {
             proxy::restore_compiles();
         }
-        if MAY_SWAP && source == Source::Proxy {
+        if MAY_SWAP && source == Hooks::Proxy {
             proxy::restore_calls();
         }
     }
@@ -143,10 +145,10 @@ pub(super) unsafe fn start_module(preference: Preference, is_late: bool) {
     // SAFETY: the caller's promise. Observers can be registered only now.
     unsafe {
         match choice.source {
-            Source::None if is_late => return interrupt::install(),
-            Source::None => return,
-            Source::Proxy => hookable::start_module(),
-            Source::Observer => {
+            Hooks::None if is_late => return interrupt::install(),
+            Hooks::None => return,
+            Hooks::Proxy => hookable::start_module(),
+            Hooks::Observer => {
                 observer::register();
                 #[cfg(not(observes_fibers))]
                 fiber_safety::start_module();
@@ -165,17 +167,17 @@ pub(super) unsafe fn after_startup(watches: impl Iterator<Item = Watch>) {
         watch::install(watches.chain(interrupt::WATCHES));
         // Only now, so that it comes before those of all other extensions.
         interrupt::install();
-        if source != Source::None {
+        if source != Hooks::None {
             swoole::have_switches_told(source);
         }
         if pins_jit_off {
             jit::pin_off();
         }
         #[cfg(not(observes_builtins))]
-        if source == Source::Observer {
+        if source == Hooks::Observer {
             builtin_handlers::wrap_all();
         }
-        if source == Source::Proxy && !MAY_SWAP {
+        if source == Hooks::Proxy && !MAY_SWAP {
             proxy::swap_user_calls::<lanes::Any>();
             proxy::swap_builtin_calls::<lanes::Any>();
         }
@@ -198,12 +200,12 @@ pub(super) unsafe fn stop_module() {
 
 pub(super) fn start_request(request: Request<'_>) {
     let source = choice().source;
-    if source == Source::Proxy {
+    if source == Hooks::Proxy {
         hookable::keep_user_calls_general();
         jit::log_ignored_setting(request);
     }
     // Not sooner: opcache sets its hook after start-up, and calls ours only for uncached files.
-    if !MAY_SWAP && source != Source::None && !COMPILES_ARE_HOOKED.load(Relaxed) {
+    if !MAY_SWAP && source != Hooks::None && !COMPILES_ARE_HOOKED.load(Relaxed) {
         let _others_wait = CHOICE.write();
         if !COMPILES_ARE_HOOKED.load(Relaxed) {
             // SAFETY: no thread gets past the start of its first request before this is done.

@@ -8,7 +8,7 @@ use std::{
     ffi::{c_char, c_int},
 };
 
-use xhprof_profile::recorder::{CallSite, FrameId};
+use xhprof_record::recorder::{CallSite, FrameId};
 
 use super::{Hook, begin_slowly, end_call, generators, stack};
 use crate::engine::{

@@ -8,7 +8,9 @@ use std::{
     sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
-use super::{Hook, Source};
+use xhprof_profile::Hooks;
+
+use super::Hook;
 use crate::engine::{ini, sys};
 
 const FIBER_MOCK: &CStr = c"swoole.enable_fiber_mock";
@@ -55,8 +57,8 @@ pub(super) fn why_observers_crash() -> Option<&'static str> {
 ///
 /// # Safety
 /// Every module has started, and no request has.
-pub(super) unsafe fn have_switches_told(source: Source) {
-    let fiber_context = ini::entry(FIBER_CONTEXT).filter(|_| source == Source::Observer);
+pub(super) unsafe fn have_switches_told(source: Hooks) {
+    let fiber_context = ini::entry(FIBER_CONTEXT).filter(|_| source == Hooks::Observer);
     // SAFETY: the caller's promise.
     unsafe {
         if let Some(entry) = ini::entry(FIBER_MOCK).or(fiber_context) {

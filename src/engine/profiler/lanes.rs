@@ -4,13 +4,13 @@
 //! A lane runs without marking the slot as borrowed. That is sound because it calls only the
 //! instruments and the recorder, and so neither PHP nor any code that could name the slot.
 
-use xhprof_profile::recorder::{FrameId, cold_path};
+use xhprof_record::recorder::{FrameId, cold_path};
 
 use super::{Profiler, RUNNING};
 use crate::engine::Frame;
 
 /// # Safety
-/// Its functions reach neither for the slot, nor for PHP, nor for any `Mode`.
+/// Its functions reach neither for the slot, nor for PHP, nor for any `Callbacks`.
 pub(in crate::engine) unsafe trait Lane {
     /// Does all that `begin` would, or nothing and returns false. The frame may be one that is no
     /// call, and the profile may be of another kind.

@@ -1,12 +1,12 @@
 //! The slot that holds this thread's running profile.
 
+mod callbacks;
 pub(super) mod lanes;
-mod mode;
 mod stopwatch;
 
 use std::io;
 
-pub use mode::Mode;
+pub use callbacks::Callbacks;
 pub use stopwatch::Stopwatch;
 use xhprof_profile::{Metrics, Profile};
 
@@ -20,10 +20,10 @@ use super::{
 #[repr(u8)]
 pub(super) enum Profiler {
     /// Hierarchical, and reading nothing but the CPU's counter.
-    Timed(Stopwatch, Box<dyn Mode<Stopwatch>>),
+    Timed(Stopwatch, Box<dyn Callbacks<Stopwatch>>),
     /// Any other hierarchical profile.
-    Measured(Stopwatch, Box<dyn Mode<Stopwatch>>),
-    Sampled(Sampler, Box<dyn Mode<Sampler>>),
+    Measured(Stopwatch, Box<dyn Callbacks<Stopwatch>>),
+    Sampled(Sampler, Box<dyn Callbacks<Sampler>>),
 }
 
 per_thread! { static RUNNING: Slot<Profiler> = Slot::empty() }
@@ -58,7 +58,7 @@ impl Request<'_> {
         self,
         metrics: Metrics,
         builtins: bool,
-        mode: Box<dyn Mode<Stopwatch>>,
+        mode: Box<dyn Callbacks<Stopwatch>>,
     ) {
         if is_running() != Some(false) {
             return;
@@ -79,7 +79,7 @@ impl Request<'_> {
         self,
         interval_us: u64,
         depth: u32,
-        mode: Box<dyn Mode<Sampler>>,
+        mode: Box<dyn Callbacks<Sampler>>,
     ) -> io::Result<()> {
         if is_running() == Some(false) {
             let sampler = Sampler::start(self, interval_us, depth)?;
@@ -94,6 +94,17 @@ impl Request<'_> {
 impl Php<'_> {
     pub fn is_profiling(self) -> bool {
         is_running() != Some(false)
+    }
+
+    /// At any call's start or end. Zero unless the running profile measures memory.
+    pub fn highest_memory_seen(self) -> i64 {
+        let highest = |profiler: &mut Profiler| match profiler {
+            Profiler::Measured(stopwatch, _) => stopwatch.recorder.highest_used(),
+            Profiler::Timed(..) | Profiler::Sampled(..) => 0,
+        };
+        let mut bytes = 0;
+        with_running(|profiler| bytes = highest(profiler));
+        bytes
     }
 
     pub fn stop_profiling(self) -> Option<Profile> {

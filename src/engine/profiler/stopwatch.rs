@@ -2,10 +2,8 @@
 
 use std::cell::Cell;
 
-use xhprof_profile::{
-    Metric, Metrics, Profile,
-    recorder::{Caps, Charge, FrameId, Recorder, Spare},
-};
+use xhprof_profile::{Metric, Metrics, Profile};
+use xhprof_record::recorder::{Caps, Charge, FrameId, Recorder, Spare};
 
 use crate::engine::{
     Frame,

@@ -19,8 +19,8 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use xhprof_profile::{
-    FunctionId, Functions, Profile,
+use xhprof_profile::{FunctionId, Functions, Profile};
+use xhprof_record::{
     recorder::FrameId,
     sampling::{Interval, SampleLog},
 };

@@ -16,8 +16,8 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use xhprof_profile::{
-    FunctionId,
+use xhprof_profile::FunctionId;
+use xhprof_record::{
     recorder::FrameId,
     sampling::{Look, SampleLog, Sightings},
 };

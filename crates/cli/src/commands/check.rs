@@ -8,14 +8,12 @@ use std::{
 use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 use serde::Serialize;
+use xhprof_analysis::budget::{Comparison, Outcome, Readings, Rule, parse_budget};
+use xhprof_analysis::{RunCount, units};
 use xhprof_profile::Metric;
 
-use super::options::Selection;
-use crate::{
-    budget::{Comparison, Outcome, Readings, Rule, parse_budget},
-    terminal::{self, BAD, CAUTION, Cell, Column, GOOD, Page, Table},
-    units,
-};
+use super::options::RunOptions;
+use crate::terminal::{self, BAD, CAUTION, Cell, Column, GOOD, Page, Table};
 
 const MAX_BUDGET_BYTES: u64 = 1 << 20;
 
@@ -55,7 +53,7 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: RunOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -72,13 +70,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         terminal::warning("no rule uses the baseline; one that does is `time <= baseline + 10%`");
     }
 
-    let mut modes = Vec::new();
+    let (mut modes, mut runs) = (Vec::new(), RunCount::default());
     let mut read = |paths: &[PathBuf], is_baseline: bool| {
         let mut readings = vec![Readings::default(); rules.len()];
         if paths.is_empty() {
-            return Ok((readings, 0));
+            return Ok(readings);
         }
-        let counts = args.selection.for_each(paths, |path, profile| {
+        let skips = args.selection.for_each(paths, |path, profile| {
+            if !is_baseline {
+                runs.add(&profile.run);
+            }
             if has_baseline && !modes.contains(&profile.mode) {
                 modes.push(profile.mode);
                 ensure!(
@@ -94,17 +95,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 .for_each(|(rule, readings)| readings.add(rule, &path.to_string_lossy(), &profile));
             Ok(())
         })?;
-        anyhow::Ok((readings, counts.runs))
+        let wanted = rules
+            .iter()
+            .zip(&mut readings)
+            .filter(|(rule, _)| !is_baseline || rule.needs_baseline());
+        if let Some(damage) = skips.damage {
+            wanted.for_each(|(_, readings)| readings.add_unreadable(damage.clone()));
+        }
+        anyhow::Ok(readings)
     };
-    let (readings, runs) = read(&args.files, false)?;
-    let (baseline, _) = read(&args.baseline, true)?;
-    let results: Vec<Judged> = (rules.iter().zip(readings.iter().zip(&baseline)))
+    let readings = read(&args.files, false)?;
+    let baseline = read(&args.baseline, true)?;
+    let results: Vec<Judged> = (rules.iter().zip(readings.into_iter().zip(baseline)))
         .map(|(rule, (readings, baseline))| Judged {
             rule,
             outcome: rule.judge(readings, baseline),
         })
         .collect();
 
+    let runs = runs.finish();
     let printed = if args.json { print_json(&results, runs) } else { print(&results, runs) };
     // A closed pipe must not turn a breach into a success.
     printed.or_else(
@@ -135,8 +144,10 @@ fn print(results: &[Judged], runs: usize) -> io::Result<()> {
         Table::new([Column::Fixed(""), Column::Fixed(""), Column::Number(""), Column::Fixed("")]);
     let mut counts = [0; 4];
     for Judged { rule, outcome } in results {
-        let value =
-            |comparison: &Comparison| units::amount(rule.measure.metric(), comparison.value);
+        let value = |figures: &Comparison| {
+            let bound = if figures.is_lower_bound { "at least " } else { "" };
+            format!("{bound}{}", units::amount(rule.measure.metric(), figures.value))
+        };
         let (kind, mark, value, remark) = match outcome {
             Outcome::Breached(figures) => (
                 0,
@@ -194,13 +205,13 @@ fn remark(rule: &Rule, figures: &Comparison, runs: usize, is_breach: bool) -> St
 
 fn print_json(results: &[Judged], runs: usize) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Row<'a> {
+    struct RuleJson<'a> {
         rule: &'a str,
         origin: &'a str,
         #[serde(flatten)]
         outcome: &'a Outcome,
     }
-    let rules = results.iter().map(|Judged { rule, outcome }| Row {
+    let rules = results.iter().map(|Judged { rule, outcome }| RuleJson {
         rule: &rule.text,
         origin: &rule.origin,
         outcome,

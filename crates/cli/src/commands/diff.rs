@@ -1,13 +1,12 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::ensure;
-use xhprof_profile::analysis::{Diff, Tally};
+use xhprof_analysis::{Diff, Findings, Tally, labels, units};
 
-use super::options::{MetricName, Selection, explain_mixed_modes, percentage, row_limit};
+use super::options::{MetricName, RunOptions, explain_mixed_modes, percentage, row_limit};
 use crate::{
-    report::Findings,
+    report::ChangeReport,
     terminal::{self, Page},
-    units,
 };
 
 /// Show what got slower or faster, and which call counts changed
@@ -34,7 +33,7 @@ pub struct Args {
     top: Option<usize>,
 
     /// Leave out changes below this share of the run
-    #[arg(long, value_name = "PERCENT", default_value = "0.5", value_parser = percentage)]
+    #[arg(long, value_name = "PERCENT", default_value_t = Findings::USUAL_MINIMUM, value_parser = percentage)]
     min: f64,
 
     /// Print JSON, with times in nanoseconds
@@ -42,7 +41,7 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: RunOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -51,22 +50,22 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let mut tally = Tally::new(metric);
         args.selection.for_each(std::slice::from_ref(path), |file, profile| {
             ensure!(profile.metrics.contains(metric), units::not_measured(metric));
-            if profile.run.cut_short {
-                terminal::warning(format_args!("{} was cut short", file.display()));
+            if let Some(how) = labels::early_end(&profile.run) {
+                terminal::warning(format_args!("{} {how}", file.display()));
             }
             tally.add(&profile).map_err(explain_mixed_modes)
         })?;
         anyhow::Ok(tally)
     };
-    let (before, after) = (tally(&args.before)?, tally(&args.after)?);
-    let diff = Diff::new(&before, &after)?;
+    let (mut before, mut after) = (tally(&args.before)?, tally(&args.after)?);
+    let diff = Diff::new(&mut before, &mut after)?;
     let rows = row_limit(args.top, args.json, 10);
-    let findings = Findings::new(&diff, metric, args.min / 100.0, rows);
+    let report = ChangeReport { diff: &diff, findings: Findings::new(&diff, args.min), rows };
     if args.json {
-        findings.print_json([before.runs(), after.runs()])?;
+        report.print_json()?;
     } else {
         let mut page = Page::stdout();
-        findings.print(&mut page, [(&args.before, before.runs()), (&args.after, after.runs())])?;
+        report.print(&mut page, [&args.before, &args.after])?;
         page.finish()?;
     }
     Ok(ExitCode::SUCCESS)

@@ -1,7 +1,8 @@
 use std::{ffi::OsString, io::Write, process::ExitCode};
 
 use crate::{
-    doctor::{Finding, PhpInfo, Verdict, examine},
+    doctor::{Finding, Verdict, examine},
+    php::{Php, PhpInfo},
     terminal::{BAD, BOLD, CAUTION, GOOD, printable},
 };
 
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let findings = examine(&PhpInfo::ask(&args.php, &args.php_options)?);
+    let findings = examine(&PhpInfo::ask(&Php { program: args.php, options: args.php_options })?);
     let mut out = anstream::stdout();
     for Finding { verdict, topic, text } in &findings {
         let (style, mark, fix) = match verdict {

@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File, Permissions},
-    io::{self, IsTerminal},
+    io::{self, IsTerminal, Write},
     os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::ExitCode,
@@ -9,9 +9,9 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
 
-use super::options::{MetricName, Selection, measured_metric};
+use super::options::{MetricName, RunOptions, measured_metric};
 use crate::{
-    export::{self, Format, Origin},
+    export::{self, Format},
     terminal,
 };
 
@@ -40,7 +40,7 @@ pub struct Args {
     metric: Option<MetricName>,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: RunOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -59,17 +59,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => {}
     }
 
-    let mut origin = Origin::default();
-    let (profile, _) = args.selection.merged(&args.files, |run| origin.add(run))?;
-    let metric = measured_metric(args.metric, profile.metrics)?;
-    match output {
-        None => export::write(&profile, &origin, format, metric, io::stdout().lock())?,
+    let write_to = |write: &dyn Fn(&mut dyn Write) -> anyhow::Result<()>| match output {
+        None => write(&mut io::stdout().lock()),
         Some(path) => {
-            write_whole(path, |file| export::write(&profile, &origin, format, metric, file))
-                .with_context(|| format!("cannot write {}", path.display()))?
+            write_whole(path, write).with_context(|| format!("cannot write {}", path.display()))
         }
+    };
+    if format == Format::Xhgui {
+        return write_to(&|out| {
+            let each = |_: &Path, run| Ok(export::write_xhgui_line(&run, &mut *out)?);
+            args.selection.for_each(&args.files, each).map(drop)
+        })
+        .map(|()| ExitCode::SUCCESS);
     }
-    if format.has_paths() && !profile.folded_edges.is_empty() {
+    let (sum, _) = args.selection.sum(&args.files)?;
+    let metric = measured_metric(args.metric, sum.profile.metrics)?;
+    write_to(&|out| Ok(export::write(&sum, format, metric, out)?))?;
+    if format.has_paths() && !sum.profile.folded_edges.is_empty() {
         terminal::status(
             "The call paths are an estimate: the profile has only caller-callee pairs for some calls.",
         );
@@ -91,10 +97,13 @@ fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> anyhow::Result<
 }
 
 /// A failed write leaves an earlier file as it was. A device, pipe or link is written through.
-fn write_whole(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+fn write_whole(
+    path: &Path,
+    write: &dyn Fn(&mut dyn Write) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
     let earlier = fs::symlink_metadata(path).ok();
     if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        return write(&File::create(path)?);
+        return write(&mut File::create(path)?);
     }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     // This names the cause without the temporary file's name.
@@ -102,7 +111,7 @@ fn write_whole(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::
     let permissions =
         earlier.map_or(Permissions::from_mode(0o666), |earlier| earlier.permissions());
     let file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    write(file.as_file())?;
+    write(&mut file.as_file())?;
     file.persist(path)?;
     Ok(())
 }

@@ -16,7 +16,7 @@ mod token;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Find where a PHP program spends its time
 #[derive(Debug, Parser)]
@@ -47,6 +47,17 @@ enum Command {
 }
 
 impl Cli {
+    /// A settings file leaves unused variables empty, so an empty one counts as unset.
+    pub fn from_the_environment() -> Self {
+        let unless_empty = |option: clap::Arg| match option.get_env().and_then(std::env::var_os) {
+            Some(value) if value.is_empty() => option.env(None),
+            _ => option,
+        };
+        let mut command = Self::command().mut_subcommands(|command| command.mut_args(unless_empty));
+        Self::from_arg_matches(&command.get_matches_mut())
+            .unwrap_or_else(|error| error.format(&mut command).exit())
+    }
+
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self.command {
             Command::Run(args) => run::run(args),

@@ -3,21 +3,24 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use bstr::ByteSlice;
-use xhprof_profile::{
-    Metric, Metrics, Mode, Profile,
-    analysis::{Merger, MixedModes},
-};
+use xhprof_analysis::{MixedModes, Sum, Summer, selection, units};
+use xhprof_profile::{Metric, Metrics, Mode, Profile};
 
-use crate::{
-    input::{self, Counts},
-    labels, units,
-};
+use crate::input::{self, Skips};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ModeName {
     Hierarchical,
     Sampled,
+}
+
+impl From<ModeName> for Mode {
+    fn from(name: ModeName) -> Self {
+        match name {
+            ModeName::Hierarchical => Self::Hierarchical,
+            ModeName::Sampled => Self::Sampled,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -73,7 +76,7 @@ pub fn explain_mixed_modes(error: MixedModes) -> anyhow::Error {
 /// Which of the runs in the named files and folders count.
 #[derive(Debug, Default, clap::Args)]
 #[command(next_help_heading = "Choosing runs")]
-pub struct Selection {
+pub struct RunOptions {
     /// Only runs of this mode
     #[arg(long)]
     mode: Option<ModeName>,
@@ -92,56 +95,38 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.into(), value.into()))
 }
 
-impl Selection {
-    fn includes(&self, profile: &Profile) -> bool {
-        let run = &profile.run;
-        let has_label = |(name, value): &(String, String)| {
-            run.label(name.as_bytes()).is_some_and(|known| known.as_bstr() == value)
-        };
-        self.mode.is_none_or(|mode| (mode == ModeName::Sampled) == (profile.mode == Mode::Sampled))
-            && (self.url.as_ref()).is_none_or(|text| {
-                labels::subject(run).is_some_and(|subject| subject.contains(text))
-            })
-            && self.label.iter().all(has_label)
-    }
-
+impl RunOptions {
     /// As [`input::for_each`], for the chosen runs.
     pub fn for_each(
         &self,
         paths: &[PathBuf],
         mut visit: impl FnMut(&std::path::Path, Profile) -> anyhow::Result<()>,
-    ) -> anyhow::Result<Counts> {
-        let mut runs = 0;
-        let all = input::for_each(paths, |path, profile| {
-            if !self.includes(&profile) {
+    ) -> anyhow::Result<Skips> {
+        let selection = selection::Selection {
+            mode: self.mode.map(Into::into),
+            subject: self.url.clone(),
+            labels: self.label.clone(),
+            ..Default::default()
+        };
+        let (mut all, mut chosen) = (0, 0);
+        let skips = input::for_each(paths, |path, profile| {
+            all += 1;
+            if !selection.admits(&profile.run, Some(profile.mode)) {
                 return Ok(());
             }
-            runs += 1;
+            chosen += 1;
             visit(path, profile)
         })?;
-        if runs == 0 {
-            bail!("--mode, --url and --label leave none of {}", units::counted(all.runs, "run"));
+        if chosen == 0 {
+            bail!("--mode, --url and --label leave none of {}", units::counted(all, "run"));
         }
-        Ok(Counts { runs, ..all })
+        Ok(skips)
     }
 
-    /// The sum of the chosen runs. A single one comes back as it is, timeline included.
-    pub fn merged(
-        &self,
-        paths: &[PathBuf],
-        mut inspect: impl FnMut(&Profile),
-    ) -> anyhow::Result<(Profile, Counts)> {
-        let mut only = None;
-        let mut merger = Merger::default();
-        let counts = self.for_each(paths, |_, profile| {
-            inspect(&profile);
-            if only.is_none() && merger.runs() == 0 {
-                only = Some(profile);
-                return Ok(());
-            }
-            let mut waiting = only.take().into_iter().chain([profile]);
-            waiting.try_for_each(|profile| merger.add(&profile)).map_err(explain_mixed_modes)
-        })?;
-        Ok((only.or_else(|| merger.finish()).context("no profiles")?, counts))
+    pub fn sum(&self, paths: &[PathBuf]) -> anyhow::Result<(Sum, Skips)> {
+        let mut summer = Summer::default();
+        let skips =
+            self.for_each(paths, |_, profile| summer.add(profile).map_err(explain_mixed_modes))?;
+        Ok((summer.finish().context("no profiles")?, skips))
     }
 }

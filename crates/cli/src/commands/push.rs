@@ -1,6 +1,7 @@
-use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
+use std::{fs, num::NonZeroUsize, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
+use xhprof_profile::quantity;
 
 use crate::{
     push::{self, Sender, Spool, Stop, pyroscope::Pyroscope, viewer::Viewer},
@@ -59,6 +60,9 @@ struct PyroscopeArgs {
     /// Further labels for every series
     #[arg(long, env = "XHPROF_LABELS", value_name = "NAME=VALUE", value_delimiter = ',')]
     label: Vec<String>,
+    /// The most series to keep active; the server allows 5,000 for all senders together
+    #[arg(long, env = "XHPROF_MAX_SERIES", default_value = "1000", value_name = "COUNT")]
+    max_series: NonZeroUsize,
     /// The X-Scope-OrgID header of a server with several tenants
     #[arg(long, env = "XHPROF_TENANT", value_name = "ID")]
     tenant: Option<String>,
@@ -108,7 +112,7 @@ fn viewer(url: &str, args: &ViewerArgs) -> Result<Viewer> {
 }
 
 fn pyroscope(url: &str, args: &PyroscopeArgs) -> Result<Pyroscope> {
-    let mut pyroscope = Pyroscope::new(url, &args.service, &args.label)?;
+    let mut pyroscope = Pyroscope::new(url, &args.service, &args.label, args.max_series.get())?;
     if let Some(tenant) = given(args.tenant.clone()) {
         pyroscope.set_tenant(&tenant)?;
     }
@@ -129,8 +133,7 @@ fn pyroscope(url: &str, args: &PyroscopeArgs) -> Result<Pyroscope> {
 }
 
 fn parse_interval(text: &str) -> Result<Duration> {
-    let seconds = text.parse().map(Duration::from_secs);
-    let interval = seconds.or_else(|_| humantime::parse_duration(text))?;
+    let interval = quantity::duration(text, Some(Duration::from_secs(1)))?;
     ensure!(!interval.is_zero(), "it must be above zero");
     Ok(interval)
 }

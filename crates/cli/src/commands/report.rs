@@ -1,11 +1,11 @@
 use std::{path::PathBuf, process::ExitCode};
 
+use xhprof_analysis::{Pattern, ranking::Order};
 use xhprof_profile::Metric;
 
-use super::options::{MetricName, Selection, measured_metric, percentage, row_limit};
+use super::options::{MetricName, RunOptions, measured_metric, percentage, row_limit};
 use crate::{
-    pattern::Pattern,
-    report::{Order, Repeats, Report, Settings, View},
+    report::{Report, Settings, View},
     terminal::Page,
 };
 
@@ -39,7 +39,7 @@ pub struct Args {
 
     /// What to rank functions by
     #[arg(short, long, default_value = "self", conflicts_with = "view")]
-    sort: Order,
+    sort: OrderName,
 
     /// How many rows to show; 0 is all [default: 20, or all with --json]
     #[arg(short = 'n', long, value_name = "ROWS", conflicts_with = "tree")]
@@ -62,15 +62,36 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
-    selection: Selection,
+    selection: RunOptions,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum OrderName {
+    /// A function's cost without its callees
+    #[value(name = "self")]
+    Own,
+    /// A function's cost with its callees
+    Inclusive,
+    /// How often it was called
+    Calls,
+}
+
+impl From<OrderName> for Order {
+    fn from(name: OrderName) -> Self {
+        match name {
+            OrderName::Own => Self::Own,
+            OrderName::Inclusive => Self::Inclusive,
+            OrderName::Calls => Self::Calls,
+        }
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let mut repeats = Repeats::default();
-    let (profile, counts) = args.selection.merged(&args.files, |run| repeats.add(run))?;
+    let (sum, skips) = args.selection.sum(&args.files)?;
+    let profile = &sum.profile;
     let (metric, order) = match measured_metric(args.metric, profile.metrics)? {
         Metric::Calls => (profile.metrics.primary(), Order::Calls),
-        metric => (metric, args.sort),
+        metric => (metric, args.sort.into()),
     };
     if order == Order::Calls {
         measured_metric(Some(MetricName::Calls), profile.metrics)?;
@@ -83,7 +104,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
     };
     let rows = row_limit(args.top, args.json, 20);
-    let report = Report::new(&profile, counts, &repeats, Settings { view, metric, rows })?;
+    let report = Report::new(&sum, skips.count, Settings { view, metric, rows })?;
     if args.json {
         report.print_json()?;
     } else {

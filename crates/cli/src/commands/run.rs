@@ -8,18 +8,16 @@ use std::{
 };
 
 use anyhow::{anyhow, ensure};
-use xhprof_profile::Profile;
+use xhprof_analysis::{Sum, labels, ranking::Order, units};
+use xhprof_profile::{Flags, Mode, quantity};
 
 use super::options::ModeName;
 use crate::{
-    budget::parse_duration,
-    input::Counts,
-    labels,
     launch::{Destination, Saved, Session, exit_like},
-    php::Php,
-    report::{Order, Repeats, Report, Settings, View},
+    php::{Php, find_extension},
+    report::{Report, Settings, View},
     terminal::{self, Cell, Column, DIM, Page, Table, printable},
-    units, viewer,
+    viewer,
 };
 
 /// A shell that Ctrl-C ended does not wait while its PHP saves.
@@ -83,7 +81,7 @@ pub struct Args {
 }
 
 fn interval_us(text: &str) -> anyhow::Result<u64> {
-    let microseconds = (parse_duration(text)? / 1000.0) as u64;
+    let microseconds = quantity::duration(text, None)?.as_micros() as u64;
     ensure!((100..=60_000_000).contains(&microseconds), "it must lie between 100us and 1min");
     Ok(microseconds)
 }
@@ -92,7 +90,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.settings()?;
     let destination = Destination::new(args.output.as_deref())?;
     let php = args.php.as_ref().map_or_else(|| Php::used_by(&args.command), Php::new);
-    let session = Session::new(&php.find_extension()?, &settings)?;
+    let session = Session::new(&find_extension(&php)?, &settings)?;
     let status = match session.run(&args.command) {
         Ok(status) => status,
         Err(error) => {
@@ -107,11 +105,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .collect(&destination)
         .and_then(|collected| collected.ok_or_else(|| no_profile(&args.command, status)));
     let outcome = collected.and_then(|(profile, saved)| {
+        let sum = Sum::of(profile);
         if !args.quiet {
             // With stderr gone, the program's own status is still what counts.
-            let _ = print(&profile, &saved, args.top);
+            let _ = print(&sum, &saved, args.top);
         }
-        if args.open { viewer::show(&profile) } else { Ok(()) }
+        if args.open { viewer::show(&sum) } else { Ok(()) }
     });
     let folder = session.folder().display();
     if !has_ended {
@@ -137,11 +136,10 @@ impl Args {
             !is_sampled || !(self.cpu || self.no_builtins),
             "--cpu and --no-builtins are for the hierarchical mode"
         );
-        let flags =
-            u8::from(self.no_builtins) + 2 * u8::from(self.cpu) + 4 * u8::from(!self.no_memory);
+        let flags = Flags { no_builtins: self.no_builtins, cpu: self.cpu, memory: !self.no_memory };
         let mut settings = vec![
-            ("auto_start", if is_sampled { "sampled" } else { "hierarchical" }.into()),
-            ("auto_flags", flags.to_string()),
+            ("auto_start", Mode::from(self.mode).name().into()),
+            ("auto_flags", flags.bits().to_string()),
             ("collect_additional_info", "1".into()),
             ("auto_save_on_signal", "1".into()),
             // A server's own settings must not thin out these runs.
@@ -188,17 +186,15 @@ fn no_profile(command: &[OsString], status: ExitStatus) -> anyhow::Error {
     )
 }
 
-fn print(profile: &Profile, saved: &[Saved], top: usize) -> anyhow::Result<()> {
-    let mut repeats = Repeats::default();
-    repeats.add(profile);
+fn print(sum: &Sum, saved: &[Saved], top: usize) -> anyhow::Result<()> {
     let settings = Settings {
         view: View::Top { order: Order::Own, only: Vec::new(), hide: Vec::new() },
-        metric: profile.metrics.primary(),
+        metric: sum.profile.metrics.primary(),
         rows: if top == 0 { usize::MAX } else { top },
     };
     let mut page = Page::stderr();
     page.line("")?;
-    Report::new(profile, Counts { runs: 1, skipped: 0 }, &repeats, settings)?.print(&mut page)?;
+    Report::new(sum, 0, settings)?.print(&mut page)?;
 
     if let [_, others @ ..] = saved
         && !others.is_empty()

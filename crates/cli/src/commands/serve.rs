@@ -55,7 +55,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .with_context(|| format!("cannot read the folder {}", folder.display()))?;
     let token = match &args.token_file {
         Some(path) => viewer::read_token(path)?,
-        None => viewer::secret()?,
+        None => crate::page::secret()?,
     };
     let listener = bind(&args)?;
     let address = reachable(listener.local_addr()?);

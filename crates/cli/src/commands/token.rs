@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use xhprof_profile::{
-    Mode,
+    Flags, Mode, quantity,
     token::{Grant, SecretKey},
 };
 
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long)]
     public_key: bool,
     /// How long the token works, up to 30d
-    #[arg(long, default_value = "15m", value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "15m", value_name = "TIME", value_parser = |text: &str| quantity::duration(text, None))]
     expires: Duration,
     /// Sample stacks instead of timing every call
     #[arg(long, conflicts_with_all = ["cpu", "memory", "no_builtins"])]
@@ -71,7 +71,7 @@ fn sign(key: &SecretKey, args: &Args) -> Result<String> {
     let expires = (SystemTime::now() + args.expires).duration_since(UNIX_EPOCH)?;
     let grant = Grant {
         mode: if args.sampled { Mode::Sampled } else { Mode::Hierarchical },
-        flags: u32::from(args.no_builtins) + 2 * u32::from(args.cpu) + 4 * u32::from(args.memory),
+        flags: Flags { no_builtins: args.no_builtins, cpu: args.cpu, memory: args.memory },
     };
     Ok(key.sign(grant, expires.as_secs()))
 }

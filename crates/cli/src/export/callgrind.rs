@@ -3,24 +3,21 @@
 use std::io::{self, Write};
 
 use hashbrown::HashMap;
-use xhprof_profile::{
-    Cost, FunctionId, Metric, Profile,
-    analysis::{CallGraph, Figures},
-};
+use xhprof_analysis::{Call, CallGraph, Figures, labels};
+use xhprof_profile::{Cost, FunctionId, Metric, Profile};
 
-use crate::{labels, terminal::printable};
+use crate::terminal::printable;
 
 /// The format's costs cannot be negative, which rules out `Metric::Memory`.
 const EVENTS: [(Metric, &str); 3] =
     [(Metric::Wall, "Time_(ns)"), (Metric::Cpu, "CPU_(ns)"), (Metric::Peak, "Peak_(bytes)")];
 
-pub(super) fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write(profile: &Profile, figures: &Figures, out: &mut impl Write) -> io::Result<()> {
     let (mut metrics, mut events): (Vec<_>, Vec<_>) =
         EVENTS.into_iter().filter(|&(metric, _)| profile.metrics.contains(metric)).unzip();
     if metrics.is_empty() {
         (metrics, events) = (vec![Metric::Calls], vec!["Calls"]);
     }
-    let figures = Figures::new(profile);
     let mut calls = CallGraph::new(profile).into_calls();
     calls.sort_unstable_by_key(|call| (call.caller, call.callee));
 
@@ -33,22 +30,51 @@ pub(super) fn write(profile: &Profile, out: &mut impl Write) -> io::Result<()> {
     writer.out.write_all(b"summary:")?;
     writer.costs(figures.total)?;
 
-    for (id, function) in figures.iter() {
-        let line = profile.functions[id].line;
-        writer.function(["\nfl=(", "fn=("], id)?;
-        writer.number("", line)?;
-        writer.costs(function.own)?;
+    let callees = |id: FunctionId| {
         let first = calls.partition_point(|call| call.caller < id);
-        for call in calls[first..].iter().take_while(|call| call.caller == id) {
-            writer.function(["cfl=(", "cfn=("], call.callee)?;
-            // Readers take a call with a count of zero for the caller's own cost.
-            writer.number("calls=", call.cost.calls.max(1))?;
-            writer.number(" ", profile.functions[call.callee].line)?;
-            writer.number("\n", line)?;
-            writer.costs(call.entering)?;
+        &calls[first..first + calls[first..].partition_point(|call| call.caller == id)]
+    };
+    // Webgrind needs each callee defined before a call of it. In a recursion one call has to wait.
+    let mut waiting = Vec::new();
+    for id in callees_first(profile, figures, callees) {
+        writer.begin(id, figures[id].own)?;
+        for call in callees(id) {
+            match writer.named[call.callee.index()] {
+                Some(_) => writer.call(call)?,
+                None => waiting.push(call),
+            }
         }
     }
+    for calls in waiting.chunk_by(|a, b| a.caller == b.caller) {
+        writer.begin(calls[0].caller, Cost::default())?;
+        calls.iter().try_for_each(|call| writer.call(call))?;
+    }
     Ok(())
+}
+
+fn callees_first<'a>(
+    profile: &Profile,
+    figures: &Figures,
+    callees: impl Fn(FunctionId) -> &'a [Call],
+) -> Vec<FunctionId> {
+    let mut is_seen = vec![false; profile.functions.as_slice().len()];
+    let mut order = Vec::new();
+    for (root, _) in figures.iter() {
+        let mut path = Vec::new();
+        let mut next = Some(root);
+        loop {
+            if let Some(id) = next.filter(|id| !std::mem::replace(&mut is_seen[id.index()], true)) {
+                path.push((id, callees(id).iter()));
+            }
+            let Some((id, rest)) = path.last_mut() else { break };
+            next = rest.next().map(|call| call.callee);
+            if next.is_none() {
+                order.push(*id);
+                path.pop();
+            }
+        }
+    }
+    order
 }
 
 /// Spells out each name once, and gives only its number after that.
@@ -65,6 +91,21 @@ impl<'a, W: Write> Writer<'a, W> {
     fn new(profile: &'a Profile, metrics: Vec<Metric>, out: W) -> Self {
         let named = vec![None; profile.functions.as_slice().len()];
         Self { profile, metrics, out, file_numbers: HashMap::new(), named }
+    }
+
+    fn begin(&mut self, id: FunctionId, own: Cost) -> io::Result<()> {
+        self.function(["\nfl=(", "fn=("], id)?;
+        self.number("", self.profile.functions[id].line)?;
+        self.costs(own)
+    }
+
+    fn call(&mut self, call: &Call) -> io::Result<()> {
+        self.function(["cfl=(", "cfn=("], call.callee)?;
+        // Readers take a call with a count of zero for the caller's own cost.
+        self.number("calls=", call.cost[Metric::Calls].max(1))?;
+        self.number(" ", self.profile.functions[call.callee].line)?;
+        self.number("\n", self.profile.functions[call.caller].line)?;
+        self.costs(call.entering)
     }
 
     fn function(&mut self, [file_key, name_key]: [&str; 2], id: FunctionId) -> io::Result<()> {

@@ -77,7 +77,7 @@ fn json_key(key: &[u8]) -> std::borrow::Cow<'_, str> {
 }
 
 fn metric_keys(profile: &Profile, spell: impl Fn(&str) -> String) -> Vec<(Metric, String)> {
-    profile.metrics.iter().map(|metric| (metric, spell(metric.classic_key()))).collect()
+    profile.metrics.iter().map(|metric| (metric, spell(metric.definition().classic_key))).collect()
 }
 
 fn try_for_each(

@@ -6,20 +6,22 @@ use std::{
 };
 
 use hashbrown::HashSet;
-use xhprof_profile::{
-    Function, FunctionId, Metric, Profile,
-    analysis::{Call, CallGraph, Figures},
-};
+use xhprof_analysis::{Call, CallGraph, Figures, labels, units};
+use xhprof_profile::{Function, FunctionId, Metric, Profile};
 
-use crate::{labels, terminal::printable, units};
+use crate::terminal::printable;
 
 /// Graphviz needs minutes for much more, and nobody could read the result.
 const MAX_FUNCTIONS: usize = 60;
 const SMALLEST_SHARE: f64 = 0.005;
 const MAX_NAME_CHARS: usize = 80;
 
-pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> io::Result<()> {
-    let figures = Figures::new(profile);
+pub(super) fn write(
+    profile: &Profile,
+    figures: &Figures,
+    metric: Metric,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let total = figures.total[metric];
     let share = |value: i64| (value as f64 / total.max(1) as f64).clamp(0.0, 1.0);
     let amount = |value: i64| units::amount(metric, value as f64);
@@ -49,7 +51,7 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
   edge [color="#64748b", fontname="Helvetica", fontsize=10];"##,
         quoted(&subject),
         amount(total),
-        units::metric_name(metric),
+        metric.title(),
         functions.len(),
         units::counted(function_count, "function"),
     )?;
@@ -67,8 +69,8 @@ pub(super) fn write(profile: &Profile, metric: Metric, out: &mut impl Write) -> 
     }
     for Call { caller, callee, cost, .. } in calls {
         let mut label = amount(cost[metric]);
-        if metric != Metric::Calls && cost.calls > 1 {
-            label += &format!(r"\n {}×", units::count(cost.calls as f64));
+        if metric != Metric::Calls && cost[Metric::Calls] > 1 {
+            label += &format!(r"\n {}×", units::count(cost[Metric::Calls] as f64));
         }
         let width = 0.6 + 4.0 * share(cost[metric]);
         writeln!(

@@ -7,10 +7,11 @@ use inferno::flamegraph::{
     self, Direction, Options, TextTruncateDirection,
     color::{BackgroundColor, Color, PaletteMap, StrokeColor},
 };
-use xhprof_profile::{Function, FunctionId, Metric, Node, NodeId};
+use xhprof_analysis::{spans, units, widths};
+use xhprof_profile::{Function, Kind, Metric, Node, NodeId, Unit};
 
 use super::{Stacks, folded};
-use crate::{terminal::printable, units};
+use crate::terminal::printable;
 
 /// A browser gets slow beyond this. Narrower frames count as their caller's own.
 const MAX_FRAMES: usize = 10_000;
@@ -19,7 +20,7 @@ const MAX_NAME_CHARS: usize = 300;
 pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io::Result<()> {
     let (nodes, widths) = widest_paths(stacks, metric);
     let total = widths.iter().fold(0, |sum, &width| width.saturating_add(sum));
-    let name = units::metric_name(metric);
+    let name = metric.title();
     if total == 0 || total == i64::MAX {
         return Err(io::Error::other(format!("the profile has no {name} that can be drawn")));
     }
@@ -30,7 +31,7 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
     for id in nodes.iter().map(|node| node.function) {
         let function = &functions[id.index()];
         frames[id.index()] = frame_name(function);
-        palette.insert(&frames[id.index()], color(id, function));
+        palette.insert(&frames[id.index()], color(function));
     }
     palette.insert("", GREY);
     let mut lines = Vec::new();
@@ -41,14 +42,18 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
     options.subtitle = Some(format!(
         "{} of {name}{}. Click a frame to zoom; Ctrl-F searches.",
         units::amount(metric, total as f64),
-        if metric == Metric::Memory { " gained" } else { "" },
+        if metric == Metric::Memory {
+            ", with what a caller freed taken from its callees"
+        } else {
+            ""
+        },
     ));
-    (options.count_name, options.factor) = match metric {
-        Metric::Wall | Metric::Cpu if total >= 10_000_000_000 => ("ms".into(), 1e-6),
-        Metric::Wall | Metric::Cpu if total >= 1_000_000 => ("µs".into(), 1e-3),
-        Metric::Wall | Metric::Cpu => ("ns".into(), 1.0),
-        Metric::Memory | Metric::Peak => ("bytes".into(), 1.0),
-        Metric::Calls => ("calls".into(), 1.0),
+    (options.count_name, options.factor) = match metric.unit() {
+        Unit::Nanoseconds if total >= 10_000_000_000 => ("ms".into(), 1e-6),
+        Unit::Nanoseconds if total >= 1_000_000 => ("µs".into(), 1e-3),
+        Unit::Nanoseconds => ("ns".into(), 1.0),
+        Unit::Bytes => ("bytes".into(), 1.0),
+        Unit::Count => ("calls".into(), 1.0),
     };
     options.palette_map = Some(&mut palette);
     options.bgcolors = Some(BackgroundColor::Flat(WHITE));
@@ -71,8 +76,8 @@ fn frame_name(function: &Function) -> String {
 }
 
 fn widest_paths(stacks: &Stacks, metric: Metric) -> (Vec<Node>, Vec<i64>) {
-    let widths = stacks.widths(metric);
-    let spans = stacks.spans(&widths);
+    let widths = widths(stacks.nodes(), metric);
+    let spans = spans(stacks.nodes(), &widths);
     let mut too_narrow = spans[0] / 100_000;
     if spans.len() > MAX_FRAMES {
         let rank = spans.len() - MAX_FRAMES - 1;
@@ -98,7 +103,7 @@ const WHITE: Color = Color { r: 255, g: 255, b: 255 };
 const GREY: Color = Color { r: 216, g: 219, b: 224 };
 
 /// Queries are red and compilation is grey. Other frames share a colour with their namespace.
-fn color(id: FunctionId, function: &Function) -> Color {
+fn color(function: &Function) -> Color {
     const PASTELS: [[u8; 3]; 8] = [
         [147, 197, 253],
         [134, 225, 188],
@@ -110,18 +115,18 @@ fn color(id: FunctionId, function: &Function) -> Color {
         [170, 184, 250],
     ];
     let name = &*function.name;
-    let [r, g, b] = if id <= FunctionId::TRUNCATED || function.is_compilation() {
-        return GREY;
-    } else if function.detail.is_some() || function.is_query() {
-        [252, 150, 150]
-    } else if function.file.is_none() && !name.contains(&b'\\') {
-        [252, 228, 140]
-    } else {
-        let class = name.split_str("::").next().unwrap_or(name);
-        let namespace = class.rsplit_once_str("\\").map_or(class, |(namespace, _)| namespace);
-        let hash =
-            namespace.iter().fold(0usize, |hash, &byte| (hash * 31 + usize::from(byte)) % 65_521);
-        PASTELS[hash % PASTELS.len()]
+    let [r, g, b] = match function.kind {
+        Kind::Marker | Kind::Overflow | Kind::Compile | Kind::Gc => return GREY,
+        Kind::Sql | Kind::Http | Kind::Cache => [252, 150, 150],
+        Kind::Builtin | Kind::Wait => [252, 228, 140],
+        _ => {
+            let class = name.split_str("::").next().unwrap_or(name);
+            let namespace = class.rsplit_once_str("\\").map_or(class, |(namespace, _)| namespace);
+            let hash = namespace
+                .iter()
+                .fold(0usize, |hash, &byte| (hash * 31 + usize::from(byte)) % 65_521);
+            PASTELS[hash % PASTELS.len()]
+        }
     };
     Color { r, g, b }
 }

@@ -2,17 +2,18 @@
 
 use std::io::{self, Write};
 
+use xhprof_analysis::{labels, widths};
 use xhprof_profile::{Function, Metric, Node, Step, walk};
 
 use super::Stacks;
-use crate::{labels, terminal::printable};
+use crate::terminal::printable;
 
 pub(super) const SEMICOLON: &str = "；";
 
 pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io::Result<()> {
     let functions = stacks.profile.functions.as_slice();
     let frames: Vec<String> = functions.iter().map(frame_name).collect();
-    write_lines(stacks.nodes(), &stacks.widths(metric), &frames, out)
+    write_lines(stacks.nodes(), &widths(stacks.nodes(), metric), &frames, out)
 }
 
 /// The format has no escapes, so look-alikes stand in for what its readers would misread: a

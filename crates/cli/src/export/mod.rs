@@ -11,24 +11,13 @@ mod stacks;
 
 use std::io::{self, BufWriter, Write};
 
-pub use stacks::{MAX_DEPTH, Stacks};
+pub use stacks::Stacks;
+use xhprof_analysis::Sum;
 use xhprof_profile::{Metric, Profile};
 
-use crate::{report::Repeats, viewer};
+use crate::page;
 
-/// What a sum of runs no longer tells of them.
-#[derive(Default)]
-pub struct Origin {
-    pub runs: usize,
-    pub repeats: Repeats,
-}
-
-impl Origin {
-    pub fn add(&mut self, run: &Profile) {
-        self.runs += 1;
-        self.repeats.add(run);
-    }
-}
+const BUFFER_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -48,7 +37,7 @@ pub enum Format {
     Dot,
     /// The classic array, as PHP's serialize() writes it
     Xhprof,
-    /// One line of XHGui's import format
+    /// XHGui's import format, with one line for each run
     Xhgui,
 }
 
@@ -83,24 +72,25 @@ impl Format {
 }
 
 /// `metric` is what a format shows if it has room for only one. It buffers `out` itself.
-pub fn write(
-    profile: &Profile,
-    origin: &Origin,
-    format: Format,
-    metric: Metric,
-    out: impl Write,
-) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(256 << 10, out);
+pub fn write(sum: &Sum, format: Format, metric: Metric, out: impl Write) -> io::Result<()> {
+    let (profile, mut out) = (&sum.profile, BufWriter::with_capacity(BUFFER_BYTES, out));
     match format {
-        Format::Html => viewer::write_single_file(profile, origin, metric, &mut out),
+        Format::Html => page::write_single_file(sum, metric, &mut out),
         Format::Flamegraph => flamegraph::write(&Stacks::new(profile), metric, &mut out),
         Format::Folded => folded::write(&Stacks::new(profile), metric, &mut out),
         Format::Speedscope => speedscope::write(&Stacks::new(profile), metric, &mut out),
         Format::Pprof => pprof::write(&Stacks::new(profile), metric, &mut out),
-        Format::Callgrind => callgrind::write(profile, &mut out),
-        Format::Dot => dot::write(profile, metric, &mut out),
+        Format::Callgrind => callgrind::write(profile, &sum.figures, &mut out),
+        Format::Dot => dot::write(profile, &sum.figures, metric, &mut out),
         Format::Xhprof => classic::write_serialized(profile, &mut out),
         Format::Xhgui => classic::write_xhgui(profile, &mut out),
     }?;
+    out.flush()
+}
+
+/// XHGui keeps runs apart, so its export takes them one by one.
+pub fn write_xhgui_line(run: &Profile, out: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    classic::write_xhgui(run, &mut out)?;
     out.flush()
 }

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use flate2::{Compression, write::GzEncoder};
 use hashbrown::HashMap;
 use prost::Message;
-use xhprof_profile::{FunctionId, Metric, NodeId};
+use xhprof_analysis::labels;
+use xhprof_profile::{FunctionId, Metric, NodeId, Unit};
 
 use super::Stacks;
-use crate::labels;
 
 /// Protobuf messages merge when they are joined, so samples are written a batch at a time.
 const BATCH_BYTES: usize = 128 << 10;
@@ -195,14 +195,12 @@ impl<'a> Tables<'a> {
     }
 
     fn value_type(&mut self, metric: Metric) -> proto::ValueType {
-        let (name, unit) = match metric {
-            Metric::Calls => ("calls", "count"),
-            Metric::Wall => ("wall", "nanoseconds"),
-            Metric::Cpu => ("cpu", "nanoseconds"),
-            Metric::Memory => ("memory", "bytes"),
-            Metric::Peak => ("peak", "bytes"),
+        let unit = match metric.unit() {
+            Unit::Count => "count",
+            Unit::Nanoseconds => "nanoseconds",
+            Unit::Bytes => "bytes",
         };
-        proto::ValueType { r#type: self.string(name), unit: self.string(unit) }
+        proto::ValueType { r#type: self.string(metric.definition().name), unit: self.string(unit) }
     }
 
     fn finish(mut self, metrics: &[Metric], default_metric: Metric) -> proto::Profile {

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
-use xhprof_profile::{Metric, Step, walk};
+use xhprof_analysis::{labels, spans, widths};
+use xhprof_profile::{Metric, Step, Unit, walk};
 
 use super::Stacks;
-use crate::labels;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -78,13 +78,13 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
         file: function.file.as_ref().map(ToString::to_string),
         line: Some(function.line).filter(|&line| line > 0),
     });
-    let widths = &stacks.widths(metric);
-    let spans = &stacks.spans(widths);
+    let widths = &widths(stacks.nodes(), metric);
+    let spans = &spans(stacks.nodes(), widths);
     let name = &stacks.title();
-    let unit = match metric {
-        Metric::Calls => "none",
-        Metric::Wall | Metric::Cpu => "nanoseconds",
-        Metric::Memory | Metric::Peak => "bytes",
+    let unit = match metric.unit() {
+        Unit::Count => "none",
+        Unit::Nanoseconds => "nanoseconds",
+        Unit::Bytes => "bytes",
     };
     let events = Events { stacks, widths, spans };
     let document = Document {

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use bstr::{ByteSlice, Finder};
 use hashbrown::HashSet;
+use xhprof_analysis::repair;
 use xhprof_profile::{
-    Cost, Edge, EdgeTable, Frame, FunctionId, Metric, Metrics, Mode, Node, NodeId, Profile, Run,
-    classic::ARROW,
+    Capture, Cost, Edge, EdgeTable, Frame, FunctionId, Metric, Metrics, Mode, Node, NodeId,
+    Profile, Run, classic::ARROW,
 };
 
 use super::{
@@ -17,7 +18,7 @@ use super::{
 /// The value of one entry. Averaged runs have fractions.
 #[derive(Default)]
 pub(super) struct Measures {
-    values: [Option<f64>; 5],
+    values: [Option<f64>; Metric::COUNT],
     /// The oldest files split CPU time into `ut` and `st`.
     user_and_system: Option<f64>,
 }
@@ -26,12 +27,16 @@ impl Measures {
     /// Metrics that xhprof does not know, such as `samples`, are left out.
     pub(super) fn set(&mut self, key: &[u8], value: f64) {
         if let Some(metric) =
-            Metric::ALL.iter().find(|metric| metric.classic_key().as_bytes() == key)
+            Metric::ALL.iter().find(|metric| metric.definition().classic_key.as_bytes() == key)
         {
             self.values[*metric as usize] = Some(value);
         } else if key == b"ut" || key == b"st" {
             *self.user_and_system.get_or_insert(0.0) += value;
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        Metric::ALL.into_iter().all(|metric| self.get(metric).is_none())
     }
 
     fn get(&self, metric: Metric) -> Option<i64> {
@@ -53,9 +58,10 @@ pub(super) struct EdgeImporter {
     table: EdgeTable,
     main: Option<Cost>,
     /// How many entries have each metric.
-    counts: [usize; 5],
+    counts: [usize; Metric::COUNT],
     entries: usize,
     has_arrow: bool,
+    has_bare_callee: bool,
 }
 
 impl EdgeImporter {
@@ -77,7 +83,10 @@ impl EdgeImporter {
             Some((caller, callee)) => (self.names.frame(caller), self.names.frame(callee)),
             None if key == b"main()" => return self.main = Some(cost),
             // tideways_xhprof leaves out `main()==>`.
-            None => (Frame::default(), self.names.frame(key)),
+            None => {
+                self.has_bare_callee = true;
+                (Frame::default(), self.names.frame(key))
+            }
         };
         let reentrant =
             callee.level > 0 || [caller.function, FunctionId::MAIN].contains(&callee.function);
@@ -95,35 +104,51 @@ impl EdgeImporter {
             return Err(Error::Invalid("its entries have no ct, wt or cpu".into()));
         }
         let mut edges = self.table.into_edges();
-        if self.main.is_none() {
+        // On PHP 8, tideways_xhprof ends `main()` at once.
+        let is_main_lost = self.main.is_none() || self.has_bare_callee;
+        if is_main_lost {
             adopt_orphans(&mut edges, metrics);
         }
-
-        let mut callees = Cost::default();
-        for edge in edges.iter().filter(|edge| edge.caller == Frame::default()) {
-            callees += edge.cost.without_calls();
+        let mut total =
+            self.main.unwrap_or(Cost::of(Metric::Calls, metrics.contains(Metric::Calls).into()));
+        let callees = cost_of_callees(&edges);
+        if self.main.is_none()
+            || (is_main_lost && total[metrics.primary()] < callees[metrics.primary()])
+        {
+            total = callees.with(Metric::Calls, total[Metric::Calls]);
         }
-        let calls = i64::from(metrics.contains(Metric::Calls));
-        let total = self.main.unwrap_or(Cost { calls, ..callees });
-        // Rounding can lift the callees above their caller.
-        callees.wall = callees.wall.min(total.wall);
-        callees.cpu = callees.cpu.min(total.cpu);
+        let flaws = repair(&self.names.functions, &mut edges, &mut total);
+        let mut callees = cost_of_callees(&edges);
+        for metric in Metric::ALL.into_iter().filter(|metric| metric.is_time()) {
+            // Rounding alone can lift the callees a little above their caller.
+            match flaws.is_empty() {
+                true => callees[metric] = callees[metric].min(total[metric]),
+                false => total[metric] = total[metric].max(callees[metric]),
+            }
+        }
         let mut nodes = vec![Node { cost: total, ..Node::default() }];
         if !edges.is_empty() {
             nodes[0].cost -= callees;
             nodes.push(Node { parent: NodeId::ROOT, function: FunctionId::FOLDED, cost: callees });
         }
-        run.duration_us = u64::try_from(total.wall / 1000).unwrap_or(0);
+        run.duration_us = u64::try_from(total[Metric::Wall] / 1000).unwrap_or(0);
         Ok(Profile {
-            mode: Mode::Hierarchical,
-            metrics,
             run,
-            functions: self.names.functions,
-            nodes,
+            capture: Capture { flaws, ..Capture::default() },
             folded_edges: edges,
-            timeline: None,
+            ..Profile::new(Mode::Hierarchical, metrics, self.names.functions, nodes)
         })
     }
+}
+
+/// Those of `main()`.
+fn cost_of_callees(edges: &[Edge]) -> Cost {
+    let mut sum = Cost::default();
+    edges
+        .iter()
+        .filter(|edge| edge.caller == Frame::default())
+        .for_each(|edge| sum += edge.cost.without_calls());
+    sum
 }
 
 /// A caller's detail may itself hold an arrow, which must not start the callee's name.
@@ -148,7 +173,7 @@ fn adopt_orphans(edges: &mut Vec<Edge>, metrics: Metrics) {
         });
     }
     for mut edge in adopted.into_edges() {
-        edge.cost.calls = i64::from(metrics.contains(Metric::Calls));
+        edge.cost[Metric::Calls] = i64::from(metrics.contains(Metric::Calls));
         edges.push(edge);
     }
 }

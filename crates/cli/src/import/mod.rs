@@ -14,10 +14,12 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
-use xhprof_profile::{Profile, Reason, Run, file};
+use xhprof_profile::{Profile, Reason, Run, classic::ARROW, file, guess};
 
 /// The most that one profile may take, after decompression.
 pub const MAX_BYTES: u64 = 512 << 20;
+/// The same for what the viewer takes, as sent and once decompressed.
+pub const MAX_UPLOAD_BYTES: usize = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,8 +29,6 @@ pub enum Error {
     Cut,
     #[error("not a profile in any format that xhprof reads")]
     Foreign,
-    #[error("a JSON list; if it holds profiles, put one on each line with `jq -c '.[]'`")]
-    List,
     #[error("the profile holds no calls or samples")]
     NoData,
     #[error("the profile is larger than the limit of {} MiB", .0 >> 20)]
@@ -37,8 +37,9 @@ pub enum Error {
     Several,
     #[error("not a valid profile: {0}")]
     Invalid(String),
-    #[error("line {0}: {1}")]
-    InLine(u64, Box<Error>),
+    /// Of a line of JSON Lines, or an item of a list.
+    #[error("{0} {1}: {2}")]
+    InPart(&'static str, u64, Box<Error>),
     #[error(transparent)]
     Native(#[from] file::Error),
     #[error(transparent)]
@@ -55,16 +56,18 @@ impl From<io::Error> for Error {
 pub fn read_one(input: impl Read, max_bytes: u64) -> Result<Profile, Error> {
     let mut profiles = Profiles::new(input, max_bytes)?;
     let profile = profiles.next().unwrap_or(Err(Error::Empty))?;
-    if profiles.is_done { Ok(profile) } else { Err(Error::Several) }
+    if profiles.is_done && profiles.list.is_none() { Ok(profile) } else { Err(Error::Several) }
 }
 
-/// The profiles of one input, gzipped or not: at least one item, and more only from JSON Lines.
-/// Those are read a line at a time, and a damaged line does not spoil the next.
+/// The profiles of one input, gzipped or not: at least one item, and more only from a JSON list
+/// or JSON Lines. Those are parsed one at a time, and a damaged one does not spoil the next.
 pub struct Profiles<'a> {
     input: Box<dyn BufRead + 'a>,
     max_bytes: u64,
     lines_read: u64,
     is_done: bool,
+    /// What is left of a list.
+    list: Option<json::List>,
 }
 
 impl<'a> Profiles<'a> {
@@ -78,7 +81,7 @@ impl<'a> Profiles<'a> {
         };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
         let input = Box::new(BufReader::with_capacity(BUFFER_BYTES, text));
-        Ok(Self { input, max_bytes, lines_read: 0, is_done: false })
+        Ok(Self { input, max_bytes, lines_read: 0, is_done: false, list: None })
     }
 
     /// The next document, and its line if the input is JSON Lines.
@@ -113,15 +116,29 @@ impl Iterator for Profiles<'_> {
     type Item = Result<Profile, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if let Some(mut list) = self.list.take() {
+            let profile = list.next();
+            self.list = (!list.is_done()).then_some(list);
+            return profile;
+        }
         if std::mem::replace(&mut self.is_done, true) {
             return None;
         }
-        Some(self.read_document().and_then(|(document, line)| {
-            parse(document.trim_ascii()).map_err(|error| match line {
-                Some(line) => Error::InLine(line, Box::new(error)),
-                None => error,
-            })
-        }))
+        Some(match self.read_document() {
+            Ok((document, None)) if json::List::starts(&document) => {
+                match json::List::new(document) {
+                    Ok(list) => {
+                        self.list = Some(list);
+                        return self.next();
+                    }
+                    Err(error) => Err(error),
+                }
+            }
+            Ok((document, None)) => parse(document.trim_ascii()),
+            Ok((document, Some(line))) => parse(document.trim_ascii())
+                .map_err(|error| Error::InPart("line", line, Box::new(error))),
+            Err(error) => Err(error),
+        })
     }
 }
 
@@ -171,11 +188,14 @@ fn parse(document: &[u8]) -> Result<Profile, Error> {
     match document {
         [] => Err(Error::Empty),
         b"[]" | b"null" | b"N;" => Err(Error::NoData),
-        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => Err(Error::List),
         [b'{', ..] => json::read(document),
         [b'a', b':', ..] => serialized::read(document),
         _ => Err(Error::Foreign),
     }
+}
+
+fn names_a_call(key: &[u8]) -> bool {
+    key == b"main()" || bstr::ByteSlice::contains_str(key, ARROW)
 }
 
 /// A classic array of either mode, as its entries arrive.
@@ -189,15 +209,23 @@ struct ClassicArray {
 }
 
 impl ClassicArray {
+    /// XHGui too skips a call without costs.
+    fn add_measures(&mut self, key: &[u8], measures: &edges::Measures) {
+        if measures.is_empty() && names_a_call(key) {
+            return;
+        }
+        self.edges.add(key, measures);
+    }
+
     fn add_sample(&mut self, time: &[u8], stack: &[u8]) {
         self.has_foreign_entry |= self.samples.add(time, stack).is_none();
     }
 
     fn add_other(&mut self, key: &str) {
         self.has_foreign_entry = true;
-        if key == "main()" || key.contains("==>") {
+        if names_a_call(key.as_bytes()) {
             // A detail is not yet sanitised, and so stays out of messages.
-            let name = key.split('#').next().unwrap_or(key);
+            let name = key.split(['#', '?', '@', ',']).next().unwrap_or(key);
             self.bad_edge.get_or_insert_with(|| name.chars().take(100).collect());
         }
     }
@@ -207,11 +235,14 @@ impl ClassicArray {
             return Err(Error::Invalid(format!("the costs of {key} are not all numbers")));
         }
         let run = Run { reason: Reason::Imported, ..Run::default() };
-        match (self.has_foreign_entry, self.edges.is_empty(), self.samples.is_empty()) {
-            (false, true, true) => Err(Error::NoData),
-            (false, false, true) => self.edges.finish(run),
-            (false, true, false) => Ok(self.samples.finish(run)),
-            _ => Err(Error::Foreign),
-        }
+        let mut profile =
+            match (self.has_foreign_entry, self.edges.is_empty(), self.samples.is_empty()) {
+                (false, true, true) => return Err(Error::NoData),
+                (false, false, true) => self.edges.finish(run)?,
+                (false, true, false) => self.samples.finish(run),
+                _ => return Err(Error::Foreign),
+            };
+        guess::complete(&mut profile);
+        Ok(profile)
     }
 }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use hashbrown::HashMap;
-use xhprof_profile::{Frame, Function, FunctionId, Functions, sanitize};
+use xhprof_profile::{Frame, Function, FunctionId, Functions, Kind, guess, sanitize};
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -14,13 +14,12 @@ impl Names {
     pub(super) fn frame(&mut self, text: &[u8]) -> Frame {
         let (text, level) = split_level(text).unwrap_or((text, 0));
         let function = self.ids.entry_ref(text).or_insert_with(|| {
-            self.functions.intern(match split_detail(text) {
-                Some((name, detail)) => Function {
-                    detail: Some(sanitize::detail(name, detail)),
-                    ..Function::named(name)
-                },
-                None => Function::named(text),
-            })
+            let (name, detail) =
+                split_detail(text).map_or((text, None), |(name, detail)| (name, Some(detail)));
+            let detail = detail.map(|text| sanitize::detail(guess::detail_kind(name, text), text));
+            let mut function = Function { name: name.into(), detail, ..Function::default() };
+            function.kind = guess::kind(&function, false);
+            self.functions.intern(sanitize::foreign_source(function))
         });
         Frame { function: *function, level }
     }
@@ -36,6 +35,7 @@ fn split_level(text: &[u8]) -> Option<(&[u8], u32)> {
 pub(super) fn split_detail(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let at = text.find_byte(b'#')?;
     let (name, detail) = (&text[..at], &text[at + 1..]);
-    let function = Function::named(name);
-    (!function.is_compilation() && !function.is_anonymous()).then_some((name, detail))
+    let function = Function::new(Kind::Unknown, name);
+    (guess::kind(&function, false) != Kind::Compile && !function.is_anonymous())
+        .then_some((name, detail))
 }

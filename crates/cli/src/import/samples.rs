@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use xhprof_profile::{
-    Cost, FunctionId, Metric, Mode, NodeId, Profile, Run, SampleRun, Timeline, TreeBuilder,
+    Cost, FunctionId, Metric, Mode, NodeId, Profile, Run, Timeline, TimelineBuilder, TreeBuilder,
     classic::ARROW,
 };
 
@@ -46,39 +46,30 @@ impl SampleImporter {
         let interval_us = usual_gap(&self.samples).unwrap_or(DEFAULT_INTERVAL_US);
         let wall = i64::try_from(interval_us).unwrap_or(i64::MAX).saturating_mul(1000);
         for &(_, node) in &self.samples {
-            self.tree.charge(node, Cost { wall, ..Cost::default() });
+            self.tree.charge(node, Cost::of(Metric::Wall, wall));
         }
         run.started_us = self.samples[0].0;
         run.duration_us = interval_us.saturating_mul(self.samples.len() as u64);
+        let (timeline, metrics) =
+            (self.timeline(interval_us), [Metric::Wall].into_iter().collect());
         Profile {
-            mode: Mode::Sampled,
-            metrics: [Metric::Wall].into_iter().collect(),
             run,
-            timeline: self.timeline(interval_us),
-            functions: self.names.functions,
-            nodes: self.tree.into_nodes(),
-            folded_edges: Vec::new(),
+            timeline,
+            ..Profile::new(Mode::Sampled, metrics, self.names.functions, self.tree.into_nodes())
         }
     }
 
     /// A time between two ticks counts at the earlier one.
     fn timeline(&self, interval_us: u64) -> Option<Timeline> {
-        let mut runs: Vec<SampleRun> = Vec::new();
+        let mut timeline =
+            TimelineBuilder::new(interval_us, self.cut_depth.unwrap_or(i32::MAX as u32));
         let mut next_tick = 0;
-        for &(time, node) in self.samples.iter().take(Timeline::MAX_SAMPLES as usize) {
+        for &(time, node) in &self.samples {
             let tick = (time / interval_us).max(next_tick);
-            match runs.last_mut() {
-                Some(run) if run.node == node && tick == next_tick => run.count += 1,
-                _ => runs.push(SampleRun { first_tick: tick, count: 1, node }),
-            }
             next_tick = tick.checked_add(1)?;
+            timeline.add(node, tick..next_tick);
         }
-        Some(Timeline {
-            interval_us,
-            depth: self.cut_depth.unwrap_or(i32::MAX as u32),
-            runs,
-            dropped: (self.samples.len() as u64).saturating_sub(Timeline::MAX_SAMPLES),
-        })
+        Some(timeline.finish())
     }
 }
 

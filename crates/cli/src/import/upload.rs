@@ -2,7 +2,7 @@
 //!
 //! Only what is named here is kept. The clients also send the environment and query values.
 
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 use xhprof_profile::{Run, Text, sanitize};
 
 use super::Error;
@@ -10,46 +10,51 @@ use super::Error;
 const MAX_FACT_BYTES: usize = 4 << 20;
 const MAX_LABELS: usize = 64;
 
-#[derive(Default)]
-pub(super) struct Upload<'a> {
-    meta: Option<&'a RawValue>,
-    tags: Option<&'a RawValue>,
-    app_name: Option<&'a RawValue>,
-    hostname: Option<&'a RawValue>,
-    date: Option<&'a RawValue>,
+pub(super) fn check_size(bytes: usize) -> Result<(), Error> {
+    if bytes > MAX_FACT_BYTES {
+        let limit = MAX_FACT_BYTES >> 20;
+        return Err(Error::Invalid(format!("its meta data is above the limit of {limit} MiB")));
+    }
+    Ok(())
 }
 
-impl<'a> Upload<'a> {
-    pub(super) fn field(&mut self, key: &str) -> Option<&mut Option<&'a RawValue>> {
-        match key {
-            "meta" => Some(&mut self.meta),
-            "tags" => Some(&mut self.tags),
-            "app_name" => Some(&mut self.app_name),
-            "hostname" => Some(&mut self.hostname),
-            "date" => Some(&mut self.date),
-            _ => None,
-        }
+#[derive(Default)]
+pub(super) struct Upload(Value);
+
+impl Upload {
+    pub(super) const KEYS: [&str; 5] = ["meta", "tags", "app_name", "hostname", "date"];
+
+    pub(super) fn set(&mut self, key: &str, value: Value) {
+        self.0[key] = value;
     }
 
-    pub(super) fn describe(&self, run: &mut Run) -> Result<(), Error> {
-        describe_xhgui(&parse(self.meta)?, run);
-        run.host = text(&parse(self.hostname)?).or(run.host.take());
-        if let Some(seconds) = number(&parse(self.date)?) {
+    pub(super) fn describe(&self, run: &mut Run) {
+        let facts = &self.0;
+        describe_xhgui(&facts["meta"], run);
+        run.host = text(&facts["hostname"]).or(run.host.take());
+        if let Some(seconds) = number(&facts["date"]) {
             run.started_us = seconds.saturating_mul(1_000_000);
         }
-        if let Some(app) = text(&parse(self.app_name)?) {
+        if let Some(app) = text(&facts["app_name"]) {
             run.set_label("app".into(), app);
         }
-        for (name, value) in parse(self.tags)?.as_object().into_iter().flatten().take(MAX_LABELS) {
-            let Some(value) = text(value) else { continue };
+        for (name, value) in facts["tags"].as_object().into_iter().flatten().take(MAX_LABELS) {
+            let Some(mut value) = text(value) else { continue };
             // Framework bridges put the request's address among the tags.
-            let is_url = ["url", "uri"].contains(&name.to_ascii_lowercase().as_str())
-                || value.starts_with(b"http://")
-                || value.starts_with(b"https://")
-                || (value.starts_with(b"/") && value.contains(&b'?'));
-            run.set_label(name.as_str().into(), if is_url { sanitize::url(&value) } else { value });
+            let is_address = ["url", "uri"].contains(&name.to_ascii_lowercase().as_str());
+            if is_address
+                || sanitize::is_url(&value)
+                || (value.starts_with(b"/") && value.contains(&b'?'))
+            {
+                value = sanitize::url(&value);
+            }
+            if is_address {
+                run.url.get_or_insert_with(|| value.clone());
+            } else if name == "method" {
+                run.method.get_or_insert_with(|| value.clone());
+            }
+            run.set_label(name.as_str().into(), value);
         }
-        Ok(())
     }
 }
 
@@ -72,15 +77,6 @@ fn describe_xhgui(meta: &Value, run: &mut Run) {
     }
 }
 
-fn parse(field: Option<&RawValue>) -> Result<Value, Error> {
-    let json = field.map_or("null", RawValue::get);
-    if json.len() > MAX_FACT_BYTES {
-        let limit = MAX_FACT_BYTES >> 20;
-        return Err(Error::Invalid(format!("its meta data is above the limit of {limit} MiB")));
-    }
-    serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
-}
-
 fn text(value: &Value) -> Option<Text> {
     match value {
         Value::String(text) if !text.is_empty() => Some(text.as_str().into()),
@@ -89,7 +85,8 @@ fn text(value: &Value) -> Option<Text> {
     }
 }
 
-/// Some clients send numbers as strings.
+/// Some clients send numbers as strings, and MongoDB's exports wrap those.
 fn number(value: &Value) -> Option<u64> {
-    value.as_u64().or_else(|| value.as_str()?.parse().ok())
+    let wrapped = ["$numberLong", "$numberInt"].into_iter().find_map(|key| value.get(key));
+    value.as_u64().or_else(|| wrapped.unwrap_or(value).as_str()?.parse().ok())
 }

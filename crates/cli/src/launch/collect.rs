@@ -93,11 +93,19 @@ impl Session {
         }
         let Some((main, position)) = main else { return Ok(None) };
         saved[..=position].rotate_right(1);
+        // The requests of `php -S` are runs of their own.
+        let is_process = |run: &Run| run.method.is_none();
+        let processes = saved.iter().filter(|saved| is_process(&saved.run)).count();
+        let command = (is_process(&main.run) && processes > 1).then(|| main.run.id.clone());
         for (index, Saved { path, run }) in saved.iter_mut().enumerate() {
             let target = destination.path(run, index == 0);
+            let joins = is_process(run) && command.is_some() && run.command != command;
+            if joins {
+                run.command.clone_from(&command);
+            }
             // A rename cannot cross file systems.
-            if fs::rename(&*path, &target).is_err() {
-                store::save(&read(path)?, &target)?;
+            if joins || fs::rename(&*path, &target).is_err() {
+                store::save(&Profile { run: run.clone(), ..read(path)? }, &target)?;
                 fs::remove_file(&*path)?;
             }
             *path = target;

@@ -9,7 +9,7 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use super::{Attempt, Outcome};
+use super::{retry::Attempt, spool::Outcome};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_QUOTED_CHARS: usize = 300;
@@ -81,7 +81,10 @@ impl Endpoint {
             200..300 => Attempt::Settled(Outcome::Taken),
             408 | 429 | 500.. => {
                 let seconds = text_of(&response, header::RETRY_AFTER).parse().ok();
-                Attempt::Later { cause, after: seconds.map(Duration::from_secs) }
+                match response.status().as_u16() {
+                    429 if seconds.is_none() => Attempt::OverQuota(cause),
+                    _ => Attempt::Later { cause, after: seconds.map(Duration::from_secs) },
+                }
             }
             400 | 413 | 422 => Attempt::Settled(Outcome::Refused(cause)),
             401 | 403 => bail!("{cause}; check the credentials"),

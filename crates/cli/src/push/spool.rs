@@ -9,13 +9,17 @@ use std::{
 
 use anyhow::{Context, Result};
 use hashbrown::HashMap;
+use xhprof_analysis::units::counted;
 use xhprof_profile::{Profile, file, store};
 
-use super::{Stop, marks::Marks};
-use crate::{import, input, terminal, units::counted};
+use super::{marks::Marks, stop::Stop};
+use crate::{import, input, terminal};
 
 /// Stands for a profile until its [`Outcome`] is known.
-pub struct Ticket(PathBuf);
+pub struct Ticket {
+    name: PathBuf,
+    mark: PathBuf,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -24,6 +28,8 @@ pub enum Outcome {
     TooOld,
     /// The file stays, and is offered again after it changes or the command restarts.
     Refused(String),
+    /// The file is offered again in the next round.
+    Postponed(String),
 }
 
 #[derive(Default)]
@@ -32,6 +38,7 @@ struct Tally {
     evicted: usize,
     too_old: usize,
     refused: usize,
+    postponed: usize,
     unreadable: usize,
     first_cause: Option<String>,
 }
@@ -84,12 +91,15 @@ impl Spool {
             }
         }
         let evicted = [evicted_before, evicted_count(&self.folder)?];
+        let marks: Vec<PathBuf> =
+            names.iter().map(|name| mark(name, || fs::metadata(self.folder.join(name)))).collect();
         let lost =
-            self.marks.count_losses(&names, evicted).with_context(|| self.marks_failure())?;
+            self.marks.count_losses(&marks, evicted).with_context(|| self.marks_failure())?;
         self.tally.evicted += lost as usize;
         self.set_aside
             .retain(|name, known| known.is_some() && *known == version(&self.folder.join(name)));
-        names.retain(|name| !self.marks.contains(name) && !self.set_aside.contains_key(name));
+        let mut is_marked = marks.iter().map(|mark| self.marks.contains(mark));
+        names.retain(|name| is_marked.next() == Some(false) && !self.set_aside.contains_key(name));
         self.queue = names.into_iter();
         Ok(())
     }
@@ -101,8 +111,10 @@ impl Spool {
             let path = self.folder.join(&name);
             let version = version(&path);
             let file = File::open(&path).map_err(import::Error::from);
-            match file.and_then(|file| import::read_one(file, import::MAX_BYTES)) {
-                Ok(profile) => return Some((Ticket(name), profile)),
+            match file.and_then(|file| {
+                Ok((mark(&name, || file.metadata()), import::read_one(file, import::MAX_BYTES)?))
+            }) {
+                Ok((mark, profile)) => return Some((Ticket { name, mark }, profile)),
                 // The next round counts it as evicted.
                 Err(import::Error::Io(error)) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => {
@@ -115,26 +127,36 @@ impl Spool {
         None
     }
 
-    pub fn settle(&mut self, tickets: Vec<Ticket>, outcome: &Outcome) -> Result<()> {
-        let mut names: Vec<PathBuf> = tickets.into_iter().map(|ticket| ticket.0).collect();
+    pub fn settle(&mut self, mut tickets: Vec<Ticket>, outcome: &Outcome) -> Result<()> {
         match outcome {
             Outcome::Taken => {
-                self.tally.taken += names.len();
+                self.tally.taken += tickets.len();
                 if self.removes_taken {
-                    names.retain(|name| fs::remove_file(self.folder.join(name)).is_err());
+                    tickets.retain(|ticket| !self.remove(ticket));
                 }
             }
-            Outcome::TooOld => self.tally.too_old += names.len(),
+            Outcome::TooOld => self.tally.too_old += tickets.len(),
             Outcome::Refused(cause) => {
-                self.tally.refused += names.len();
+                self.tally.refused += tickets.len();
                 self.tally.first_cause.get_or_insert_with(|| cause.clone());
-                for name in names.drain(..) {
+                for Ticket { name, .. } in tickets.drain(..) {
                     let version = version(&self.folder.join(&name));
                     self.set_aside.insert(name, version);
                 }
             }
+            Outcome::Postponed(cause) => {
+                self.tally.postponed += std::mem::take(&mut tickets).len();
+                self.tally.first_cause.get_or_insert_with(|| cause.clone());
+            }
         }
-        self.marks.add(names).with_context(|| self.marks_failure())
+        let marks = tickets.into_iter().map(|ticket| ticket.mark).collect();
+        self.marks.add(marks).with_context(|| self.marks_failure())
+    }
+
+    /// Spares a newer profile that has taken the name meanwhile.
+    fn remove(&self, ticket: &Ticket) -> bool {
+        let path = self.folder.join(&ticket.name);
+        mark(&ticket.name, || fs::metadata(&path)) == ticket.mark && fs::remove_file(&path).is_ok()
     }
 
     /// Says what the round did, and returns whether the server took everything.
@@ -147,6 +169,7 @@ impl Spool {
             (tally.evicted, "evicted by xhprof.auto_max_size"),
             (tally.too_old, "too old for the server"),
             (tally.refused, "refused"),
+            (tally.postponed, "put off until the next round"),
             (tally.unreadable, "unreadable"),
         ]
         .into_iter()
@@ -162,6 +185,19 @@ impl Spool {
 
     fn marks_failure(&self) -> String {
         format!("cannot note in {} what was sent", self.folder.display())
+    }
+}
+
+/// Tells a profile from any other of that name. The extension's own names have the run's id, and
+/// are never used twice.
+fn mark(name: &Path, metadata: impl FnOnce() -> io::Result<fs::Metadata>) -> PathBuf {
+    let is_unique =
+        name.file_name().is_some_and(|name| store::is_file_name(name.as_encoded_bytes()));
+    match (!is_unique).then(metadata) {
+        Some(Ok(file)) => {
+            name.join(format!("{}-{}.{}", file.len(), file.mtime(), file.mtime_nsec()))
+        }
+        _ => name.into(),
     }
 }
 

@@ -7,7 +7,7 @@ use flate2::{Compression, write::GzEncoder};
 use xhprof_profile::{Profile, file};
 
 use super::{Outcome, Retry, Sender, Spool, http::Endpoint};
-use crate::{import, viewer::MAX_UPLOAD_BYTES};
+use crate::import::{self, MAX_UPLOAD_BYTES};
 
 pub struct Viewer {
     endpoint: Endpoint,

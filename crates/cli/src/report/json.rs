@@ -3,7 +3,11 @@
 use std::io;
 
 use serde::Serialize;
-use xhprof_profile::{Cost, FunctionId, Mode, Run, analysis::Query};
+use xhprof_analysis::Query;
+use xhprof_profile::{
+    Cost, FunctionId, Mode,
+    file::{CaptureFacts, RunFacts},
+};
 
 use super::{Body, Report};
 use crate::{
@@ -12,27 +16,37 @@ use crate::{
 };
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct Document {
     mode: Mode,
     runs: usize,
+    processes: usize,
     skipped: usize,
-    run: &'a Run,
+    run: RunFacts,
+    capture: CaptureFacts,
     total: CostJson,
+    /// Summed over the runs.
+    peak_memory: Option<PeakJson>,
     #[serde(flatten)]
     body: BodyJson,
 }
 
 #[derive(Serialize)]
+struct PeakJson {
+    bytes: i64,
+    is_lower_bound: bool,
+}
+
+#[derive(Serialize)]
 #[serde(untagged)]
 enum BodyJson {
-    Top { functions: Vec<Row>, repeated_queries: Vec<QueryJson> },
-    Tree { estimated: bool, tree: Vec<TreeRow> },
+    Top { functions: Vec<FiguresJson>, repeated_queries: Vec<QueryJson> },
+    Tree { estimated: bool, tree: Vec<BranchJson> },
     Functions { functions: Vec<NeighboursJson> },
     Queries { queries: Vec<QueryJson> },
 }
 
 #[derive(Serialize)]
-struct Row {
+struct FiguresJson {
     #[serde(flatten)]
     function: FunctionJson,
     #[serde(rename = "self")]
@@ -41,16 +55,16 @@ struct Row {
 }
 
 #[derive(Serialize)]
-struct TreeRow {
+struct BranchJson {
     depth: usize,
     #[serde(flatten)]
-    row: Row,
+    row: FiguresJson,
 }
 
 #[derive(Serialize)]
 struct NeighboursJson {
     #[serde(flatten)]
-    row: Row,
+    row: FiguresJson,
     callers: Vec<CallJson>,
     callees: Vec<CallJson>,
 }
@@ -91,7 +105,7 @@ impl Report<'_> {
             Body::Tree { rows, estimated, .. } => BodyJson::Tree {
                 estimated: *estimated,
                 tree: (rows.iter())
-                    .map(|row| TreeRow {
+                    .map(|row| BranchJson {
                         depth: row.depth,
                         row: self.row(row.function, row.own, row.inclusive),
                     })
@@ -110,10 +124,17 @@ impl Report<'_> {
         };
         terminal::print_json(&Document {
             mode: self.profile.mode,
-            runs: self.counts.runs,
-            skipped: self.counts.skipped,
-            run: &self.profile.run,
-            total: self.cost(self.figures.total),
+            runs: self.sum.runs,
+            processes: self.sum.processes,
+            skipped: self.skipped,
+            run: self.profile.run.clone().into(),
+            capture: self.profile.capture.clone().into(),
+            total: self.cost(Cost::from_fn(|metric| self.sum.totals.of(metric).unwrap_or(0))),
+            peak_memory: self
+                .sum
+                .totals
+                .peak_memory
+                .map(|peak| PeakJson { bytes: peak.at_least, is_lower_bound: !peak.is_exact() }),
             body,
         })
     }
@@ -126,8 +147,12 @@ impl Report<'_> {
         (&self.profile.functions[id]).into()
     }
 
-    fn row(&self, id: FunctionId, own: Cost, inclusive: Cost) -> Row {
-        Row { function: self.function(id), own: self.cost(own), inclusive: self.cost(inclusive) }
+    fn row(&self, id: FunctionId, own: Cost, inclusive: Cost) -> FiguresJson {
+        FiguresJson {
+            function: self.function(id),
+            own: self.cost(own),
+            inclusive: self.cost(inclusive),
+        }
     }
 
     fn call(&self, id: FunctionId, cost: Cost) -> CallJson {
@@ -138,7 +163,7 @@ impl Report<'_> {
         let describe = |query: &Query| QueryJson {
             shape: query.shape.to_string(),
             cost: self.cost(query.cost),
-            most_in_a_run: self.repeats.most(query),
+            most_in_a_run: self.sum.repeats.most(query),
             issuers: (query.issuers.iter())
                 .map(|issuer| IssuerJson {
                     call: self.call(issuer.caller, issuer.cost),

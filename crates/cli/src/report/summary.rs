@@ -3,14 +3,11 @@
 use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
+use xhprof_analysis::{labels, units};
 use xhprof_profile::{Metric, Mode};
 
 use super::Report;
-use crate::{
-    labels,
-    terminal::{BOLD, CAUTION, DIM, Page, printable},
-    units,
-};
+use crate::terminal::{BOLD, CAUTION, DIM, Page, printable};
 
 impl Report<'_> {
     pub(super) fn print_summary(&self, page: &mut Page) -> io::Result<()> {
@@ -21,16 +18,20 @@ impl Report<'_> {
         let gap = if facts.is_empty() { "" } else { "  " };
         page.line(format_args!("{BOLD}{subject}{BOLD:#}{gap}{DIM}{}{DIM:#}", printable(facts)))?;
         page.line(self.totals(1))?;
-        if self.counts.runs > 1 {
-            page.line(format_args!("{DIM}The mean run:{DIM:#} {}", self.totals(self.counts.runs)))?;
+        if self.sum.runs > 1 {
+            page.line(format_args!("{DIM}The mean run:{DIM:#} {}", self.totals(self.sum.runs)))?;
         }
-        if self.profile.mode == Mode::Sampled && self.figures.total.wall == 0 {
+        if self.profile.mode == Mode::Sampled && self.figures.total[Metric::Wall] == 0 {
             page.line(format_args!(
                 "{CAUTION}No samples:{CAUTION:#} it ended within one interval."
             ))?;
         }
-        if run.cut_short {
-            page.line(format_args!("{CAUTION}Cut short{CAUTION:#} by a signal, or by the program's own xhprof_enable()."))?;
+        if let Some(how) = labels::early_end(run) {
+            let which = if self.sum.processes > 1 { "A" } else { "The" };
+            page.line(format_args!(
+                "{CAUTION}{which} run {}.{CAUTION:#}",
+                printable(page.relative(&how))
+            ))?;
         }
         Ok(())
     }
@@ -38,23 +39,26 @@ impl Report<'_> {
     fn facts(&self) -> Vec<String> {
         let run = &self.profile.run;
         let mut facts = Vec::new();
-        if self.counts.runs > 1 {
-            facts.push(format!("sum of {}", units::counted(self.counts.runs, "run")));
+        if self.sum.runs > 1 {
+            facts.push(format!("sum of {}", units::counted(self.sum.runs, "run")));
         }
-        if self.counts.skipped > 0 {
-            facts.push(format!("{} skipped", self.counts.skipped));
+        if self.sum.processes > self.sum.runs {
+            facts.push(format!("{} processes", self.sum.processes));
+        }
+        if self.skipped > 0 {
+            facts.push(format!("{} skipped", self.skipped));
         }
         if self.profile.mode == Mode::Sampled {
-            facts.push(self.profile.timeline.as_ref().map_or("sampled".into(), |timeline| {
-                let interval = timeline.interval_us as f64 * 1000.0;
-                let samples = (self.figures.total.wall as f64 / interval).round() as usize;
+            facts.push(self.profile.capture.interval_us.map_or("sampled".into(), |interval_us| {
+                let interval = interval_us as f64 * 1000.0;
+                let samples = (self.figures.total[Metric::Wall] as f64 / interval).round() as usize;
                 format!("{} at {}", units::counted(samples, "sample"), units::duration(interval))
             }));
         }
         facts.extend(run.status.map(|status| format!("status {status}")));
         facts.extend(run.php_version.as_ref().map(|version| format!("PHP {version}")));
         let started =
-            i64::try_from(run.started_us).ok().filter(|&time| time > 0 && self.counts.runs == 1);
+            i64::try_from(run.started_us).ok().filter(|&time| time > 0 && self.sum.runs == 1);
         if let Some(started) = started.and_then(|time| Timestamp::from_microsecond(time).ok()) {
             facts.push(started.to_zoned(TimeZone::system()).strftime("%F %T").to_string());
         }
@@ -62,31 +66,22 @@ impl Report<'_> {
         facts
     }
 
-    /// Samples only estimate the time, in steps of their interval, but the run's length is known.
-    fn total(&self, metric: Metric) -> f64 {
-        match self.profile.run.duration_us {
-            measured @ 1.. if self.profile.mode == Mode::Sampled => measured as f64 * 1000.0,
-            _ => self.figures.total[metric] as f64,
-        }
-    }
-
     /// The totals, divided by `runs`.
     fn totals(&self, runs: usize) -> String {
-        let mut totals = Vec::new();
-        let mut add =
-            |amount: String, name: &str| totals.push(format!("{BOLD}{amount}{BOLD:#} {name}"));
-        for metric in [Metric::Wall, Metric::Cpu, Metric::Peak, Metric::Calls] {
-            // Peaks of separate runs do not add up to anything.
-            let is_peak = metric == Metric::Peak;
-            if self.profile.metrics.contains(metric) && (!is_peak || runs == self.counts.runs) {
-                let name = if is_peak { "peak memory growth" } else { units::metric_name(metric) };
-                add(units::amount(metric, self.total(metric) / runs as f64), name);
-            }
-        }
-        let queries = self.figures.query_count(self.profile) as f64 / runs as f64;
-        if queries > 0.0 {
-            add(units::count(queries), if queries == 1.0 { "query" } else { "queries" });
-        }
-        totals.join(" · ")
+        let totals = &self.sum.totals;
+        let figure = |metric, value: i64, title: &str| {
+            format!("{BOLD}{}{BOLD:#} {title}", units::amount(metric, value as f64 / runs as f64))
+        };
+        let plain = |metric: Metric| Some(figure(metric, totals.of(metric)?, metric.title()));
+        // Peaks of separate runs do not add up to anything.
+        let peak = totals.peak_memory.filter(|_| runs == self.sum.runs).map(|peak| {
+            let bound = if peak.is_exact() { "" } else { "at least " };
+            format!("{bound}{}", figure(Metric::Peak, peak.at_least, "peak memory"))
+        });
+        let queries = totals.queries.filter(|&queries| queries > 0).map(|queries| {
+            figure(Metric::Calls, queries, if queries == runs as i64 { "query" } else { "queries" })
+        });
+        let all = [plain(Metric::Wall), plain(Metric::Cpu), peak, plain(Metric::Calls), queries];
+        all.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 }

@@ -2,20 +2,20 @@
 
 use std::io;
 
-use xhprof_profile::{
-    Cost, FunctionId, Metric,
-    analysis::{FunctionFigures, Issuer, Query},
-};
-
-use super::{Body, Neighbours, Order, Report, tree};
-use crate::{
+use xhprof_analysis::{
+    FunctionFigures, Issuer, Neighbours, Query,
+    branches::Branch,
     labels,
-    terminal::{
-        ACCENT, BOLD, Cell,
-        Column::{Fixed, Name, Number, Path},
-        Page, Table,
-    },
+    ranking::{Order, gains_and_losses},
     units,
+};
+use xhprof_profile::{Cost, FunctionId, Metric};
+
+use super::{Body, Report};
+use crate::terminal::{
+    ACCENT, BOLD, Cell,
+    Column::{Fixed, Name, Number, Path},
+    Page, Table,
 };
 
 const REPEATED_SHOWN: usize = 5;
@@ -26,7 +26,7 @@ const FUNCTIONS_DETAILED: usize = 3;
 impl Report<'_> {
     pub fn print(&self, page: &mut Page) -> io::Result<()> {
         self.print_summary(page)?;
-        let metric = units::metric_name(self.metric);
+        let metric = self.metric.title();
         match &self.body {
             Body::Top { order, functions, repeated } => {
                 page.heading(match order {
@@ -35,6 +35,7 @@ impl Report<'_> {
                     Order::Calls => "Functions by calls".into(),
                 })?;
                 self.print_functions(page, functions, *order)?;
+                self.note_memory(page)?;
                 if !repeated.is_empty() {
                     page.heading("Repeated queries")?;
                     self.print_queries(page, repeated, REPEATED_SHOWN)?;
@@ -75,6 +76,28 @@ impl Report<'_> {
         }
     }
 
+    fn note_memory(&self, page: &mut Page) -> io::Result<()> {
+        let bytes = |value: i64| units::bytes(value as f64);
+        match (self.metric, self.profile.run.peak) {
+            (Metric::Memory, _) => {
+                let (gained, freed) = gains_and_losses(self.figures, self.metric);
+                page.note(format_args!(
+                    "One function may free what another took: {} taken and {} freed leave {}.",
+                    bytes(gained),
+                    bytes(freed.saturating_neg()),
+                    bytes(self.figures.total[self.metric])
+                ))
+            }
+            (Metric::Peak, Some(peak)) if peak.bytes > self.figures.total[self.metric] => page
+                .note(format_args!(
+                    "Only growth above PHP's earlier peak shows here: {} of this run's {}.",
+                    bytes(self.figures.total[self.metric]),
+                    bytes(peak.bytes)
+                )),
+            _ => Ok(()),
+        }
+    }
+
     fn print_functions(
         &self,
         page: &mut Page,
@@ -84,11 +107,7 @@ impl Report<'_> {
         if functions.is_empty() {
             return page.note("No function passes --only and --hide.");
         }
-        let rank = |id: FunctionId| match order {
-            Order::Own => self.figures[id].own[self.metric] as f64,
-            Order::Inclusive => self.figures[id].inclusive[self.metric] as f64,
-            Order::Calls => self.figures[id].own.calls as f64,
-        };
+        let rank = |id: FunctionId| order.size(&self.figures[id], self.metric) as f64;
         let (first, second) =
             if order == Order::Inclusive { ("Inclusive", "Self") } else { ("Self", "Inclusive") };
         let mut table = Table::new([
@@ -119,7 +138,7 @@ impl Report<'_> {
         note_rest(page, functions.len(), self.rows, "-n 0")
     }
 
-    fn print_tree(&self, page: &mut Page, rows: &[tree::Row]) -> io::Result<()> {
+    fn print_tree(&self, page: &mut Page, rows: &[Branch]) -> io::Result<()> {
         let mut table = Table::new([
             Number("Inclusive"),
             Number(""),
@@ -128,7 +147,7 @@ impl Report<'_> {
             Name("Function"),
             Path("Where"),
         ]);
-        for (row, guide) in rows.iter().zip(tree::guides(rows)) {
+        for (row, guide) in rows.iter().zip(guides(rows)) {
             table.row([
                 Cell::styled(self.amount(row.inclusive), BOLD),
                 self.share(row.inclusive, self.figures.total),
@@ -177,8 +196,8 @@ impl Report<'_> {
             }
         }
         page.table(&table)?;
-        let parts = one.callees.iter().map(|(_, cost)| cost.wall);
-        if parts.fold(own.wall, i64::saturating_add) > inclusive.wall {
+        let parts = one.callees.iter().map(|(_, cost)| cost[Metric::Wall]);
+        if parts.fold(own[Metric::Wall], i64::saturating_add) > inclusive[Metric::Wall] {
             page.note("Some callees call it again, so their costs overlap.")?;
         }
         Ok(())
@@ -187,10 +206,10 @@ impl Report<'_> {
     fn print_queries(&self, page: &mut Page, queries: &[Query], rows: usize) -> io::Result<()> {
         let mut table =
             Table::new([Number("Calls"), Number("Most in a run"), Number("Time"), Name("Query")]);
-        let time = |cost: Cost| units::duration(cost.wall as f64);
+        let time = |cost: Cost| units::duration(cost[Metric::Wall] as f64);
         for query in queries.iter().take(rows) {
             let most =
-                Some(self.repeats.most(query)).filter(|&most| most > 0 && self.counts.runs > 1);
+                Some(self.sum.repeats.most(query)).filter(|&most| most > 0 && self.sum.runs > 1);
             table.row([
                 self.calls(query.cost),
                 Cell::plain(most.map(|most| units::count(most as f64)).unwrap_or_default()),
@@ -199,8 +218,11 @@ impl Report<'_> {
             ]);
             for issuer in query.issuers.iter().take(ISSUERS_SHOWN) {
                 let mut lines = self.describe_issuer(page, issuer);
-                if query.issuers.len() > 1 && issuer.cost.calls > 0 {
-                    lines[0].insert_str(0, &format!("{} ", units::count(issuer.cost.calls as f64)));
+                if query.issuers.len() > 1 && issuer.cost[Metric::Calls] > 0 {
+                    lines[0].insert_str(
+                        0,
+                        &format!("{} ", units::count(issuer.cost[Metric::Calls] as f64)),
+                    );
                 }
                 for line in lines {
                     let blank = Cell::default;
@@ -237,7 +259,11 @@ impl Report<'_> {
     }
 
     fn calls(&self, cost: Cost) -> Cell {
-        if cost.calls == 0 { Cell::default() } else { Cell::plain(units::count(cost.calls as f64)) }
+        if cost[Metric::Calls] == 0 {
+            Cell::default()
+        } else {
+            Cell::plain(units::count(cost[Metric::Calls] as f64))
+        }
     }
 
     /// Memory has no shares: what one function takes, another frees.
@@ -257,4 +283,22 @@ fn note_rest(page: &mut Page, count: usize, shown: usize, option: &str) -> io::R
         "… and {} more; `xhprof report {option}` shows all.",
         units::count((count - shown) as f64)
     ))
+}
+
+/// The lines that lead to each row. An only child stays in its parent's column, since a
+/// framework's stack is far deeper than a terminal is wide.
+fn guides(rows: &[Branch]) -> impl Iterator<Item = String> {
+    let mut indents: Vec<String> = Vec::new();
+    rows.iter().map(move |row| {
+        indents.truncate(row.depth);
+        let indent = indents.last().cloned().unwrap_or_default();
+        let (own, below) = match (row.is_first, row.is_last) {
+            _ if row.depth == 0 => ("", ""),
+            (true, true) => ("↳ ", ""),
+            (_, false) => ("├─", "│ "),
+            (false, true) => ("└─", "  "),
+        };
+        indents.push(format!("{indent}{below}"));
+        indent + own
+    })
 }

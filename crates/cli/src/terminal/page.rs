@@ -6,10 +6,10 @@ use std::{
 
 use console::Term;
 use serde::Serialize;
+use xhprof_analysis::labels;
 use xhprof_profile::Function;
 
 use super::{ACCENT, BOLD, Cell, DIM, Table, is_unprintable, printable};
-use crate::labels;
 
 /// Where a report goes. Colour and the cutting of long lines happen only on a terminal.
 pub struct Page {

@@ -16,11 +16,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use serde::Serialize;
-use xhprof_profile::route::Routes;
 
-use super::row::{Place, Row, Summary};
+use super::listing::{Listing, Place, Summary};
 use crate::{import, input};
 
 /// The time between rounds while nobody looks.
@@ -42,7 +41,7 @@ pub struct Snapshot {
     /// Grows with every change. Zero until the first files have been read.
     version: u64,
     /// The newest first.
-    pub rows: Vec<Row>,
+    pub rows: Vec<Listing>,
     /// Every file that was found has been read.
     pub is_complete: bool,
     files: usize,
@@ -149,7 +148,10 @@ impl Indexer {
         let is_complete = read.len() == unread.len();
         self.files.extend(read);
         if has_changed || !last.is_complete {
-            let (version, rows) = (last.version + 1, self.rows());
+            let (version, rows) = (
+                last.version + 1,
+                Listing::all(self.files.values().flat_map(|file| &file.summaries).collect()),
+            );
             *self.index.lock() =
                 Arc::new(Snapshot { version, rows, is_complete, files: found.len(), trouble });
         }
@@ -181,26 +183,6 @@ impl Indexer {
             readers.into_iter().flat_map(|reader| reader.join().unwrap_or_default()).collect()
         })
     }
-
-    fn rows(&self) -> Vec<Row> {
-        let mut summaries: Vec<_> = self.files.values().flat_map(|file| &file.summaries).collect();
-        // Oldest first, so that a new run takes neither the id nor the route of an earlier one.
-        summaries.sort_unstable_by_key(|summary| (summary.facts.started, &summary.place));
-        let mut routes = Routes::default();
-        let mut ids = HashSet::with_capacity(summaries.len());
-        let mut rows = Vec::with_capacity(summaries.len());
-        for summary in summaries {
-            let id = &summary.run.id;
-            let fits_url = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-            rows.push(Row {
-                id: if fits_url && ids.insert(id) { id.clone() } else { summary.place.id() },
-                route: routes.of(&summary.run).to_string(),
-                summary: Arc::clone(summary),
-            });
-        }
-        rows.reverse();
-        rows
-    }
 }
 
 /// The folder's plain files, by their paths within it. A link could lead out of it.
@@ -218,7 +200,9 @@ fn scan(folder: &Path) -> (HashMap<Arc<Path>, Stamp>, Option<String>) {
 }
 
 fn summarise(folder: &Path, file: &Arc<Path>, modified: u64) -> Vec<Arc<Summary>> {
-    let summary = |(ordinal, profile): (usize, Result<_, import::Error>)| {
+    let mut is_meant = false;
+    let mut summary = |(ordinal, profile): (usize, Result<_, import::Error>)| {
+        is_meant |= profile.as_ref().is_err_and(|error| input::is_damage(file, error));
         let place = Place { file: Arc::clone(file), ordinal };
         Arc::new(Summary::new(place, modified, profile.map_err(|error| error.to_string())))
     };
@@ -230,8 +214,6 @@ fn summarise(folder: &Path, file: &Arc<Path>, modified: u64) -> Vec<Arc<Summary>
     };
     // A file without a profile is one marked row if it was meant to be one, and else none.
     if summaries.iter().all(|summary| summary.damage.is_some()) {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let is_meant = [".xhprof", ".json"].iter().any(|suffix| name.contains(suffix));
         summaries.truncate(is_meant.into());
     }
     summaries

@@ -4,10 +4,10 @@ use std::{borrow::Cow, cmp::Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    row::{Facts, Row},
-    traffic::Trend,
-};
+use xhprof_analysis::traffic::Trend;
+
+use super::listing::Listing;
+use crate::page::Facts;
 
 const PAGE_ROWS: usize = 100;
 
@@ -33,15 +33,18 @@ enum Column {
 }
 
 impl Order {
-    fn compare(&self, a: &Facts, b: &Facts) -> Ordering {
+    fn compare(&self, a: &Listing, b: &Listing) -> Ordering {
+        let peak = |listing: &Listing| listing.totals.peak_memory.map(|peak| peak.at_least);
+        let [a_target, b_target] =
+            [a, b].map(|one| one.run().url.as_ref().or(one.run().script.as_ref()));
         match self.sort {
-            Column::Started => self.of(Some(a.started), Some(b.started)),
-            Column::Target => self.of(a.target.as_ref(), b.target.as_ref()),
-            Column::Status => self.of(a.status, b.status),
-            Column::Duration => self.of(a.duration, b.duration),
-            Column::Cpu => self.of(a.cpu, b.cpu),
-            Column::Peak => self.of(a.peak, b.peak),
-            Column::Queries => self.of(a.queries, b.queries),
+            Column::Started => self.of(Some(a.started_ms()), Some(b.started_ms())),
+            Column::Target => self.of(a_target, b_target),
+            Column::Status => self.of(a.run().status, b.run().status),
+            Column::Duration => self.of(a.totals.wall, b.totals.wall),
+            Column::Cpu => self.of(a.totals.cpu, b.totals.cpu),
+            Column::Peak => self.of(peak(a), peak(b)),
+            Column::Queries => self.of(a.totals.queries, b.totals.queries),
         }
     }
 
@@ -70,22 +73,34 @@ struct Entry<'a> {
     file: Cow<'a, str>,
     damage: Option<&'a str>,
     #[serde(flatten)]
-    facts: &'a Facts,
+    facts: Facts,
+    processes: usize,
+    /// The first few.
+    children: Vec<Entry<'a>>,
+}
+
+impl<'a> Entry<'a> {
+    fn new(listing: &'a Listing) -> Self {
+        let Listing { id, summary, totals, children, .. } = listing;
+        Self {
+            id,
+            file: summary.place.file.to_string_lossy(),
+            damage: summary.damage.as_deref(),
+            facts: Facts::new(&summary.run, summary.mode, totals),
+            processes: 1 + children.len(),
+            children: children.iter().take(PAGE_ROWS).map(Self::new).collect(),
+        }
+    }
 }
 
 impl<'a> List<'a> {
     /// `rows` come newest first, and equal ones stay so.
-    pub fn new(mut rows: Vec<&'a Row>, order: &Order) -> Self {
-        let (trend, newest) =
-            (Trend::new(&rows), rows.first().map_or(0, |row| row.facts().started));
-        rows.sort_by(|a, b| order.compare(a.facts(), b.facts()));
+    pub fn new(mut rows: Vec<&'a Listing>, order: &Order) -> Self {
+        let trend = Trend::new(rows.iter().filter_map(|row| row.timing()).collect());
+        let newest = rows.first().map_or(0, |row| row.started_ms());
+        rows.sort_by(|a, b| order.compare(a, b));
         let page = order.page.min(rows.len().saturating_sub(1) / PAGE_ROWS);
-        let entries = rows.iter().skip(page * PAGE_ROWS).take(PAGE_ROWS).map(|row| Entry {
-            id: &row.id,
-            file: row.summary.place.file.to_string_lossy(),
-            damage: row.summary.damage.as_deref(),
-            facts: row.facts(),
-        });
+        let entries = rows.iter().skip(page * PAGE_ROWS).take(PAGE_ROWS).map(|row| Entry::new(row));
         let (matched, rows) = (rows.len(), entries.collect());
         Self { matched, page, page_rows: PAGE_ROWS, newest, trend, rows }
     }

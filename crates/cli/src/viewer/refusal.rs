@@ -8,7 +8,8 @@ use axum::{
 use serde_json::json;
 
 /// A failed request. Its body is what XHGui's client takes for an error.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Refusal {
     status: StatusCode,
     message: String,

@@ -12,21 +12,23 @@ use axum::{
 };
 use clap::ValueEnum;
 use serde::Deserialize;
+use xhprof_analysis::{traffic, units};
 use xhprof_profile::{Metric, Profile};
 
 use super::{
-    document::{Comparison, Document, Source},
+    comparison::Comparison,
+    download,
     guard::{self, Guard},
     index::{Index, Status},
     list::{List, Order},
-    page::Page,
     refusal::{Refusal, blocking},
-    selection::Selection,
-    traffic, upload,
+    selection::Search,
+    upload,
 };
 use crate::{
     export::{self, Format},
-    units,
+    import::MAX_UPLOAD_BYTES,
+    page::{Document, Page},
 };
 
 const MAX_WORKERS: usize = 16;
@@ -45,7 +47,7 @@ pub fn serve(listener: TcpListener, folder: PathBuf, guard: Guard) -> io::Result
         .route("/api/comparison", get(comparison))
         .route("/api/export", get(export))
         .fallback(upload_or_nothing)
-        .layer(DefaultBodyLimit::max(upload::MAX_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::protect))
         .with_state(Index::start(folder));
     listener.set_nonblocking(true)?;
@@ -67,7 +69,15 @@ async fn upload_or_nothing(index: Shared, request: Request) -> Answer {
 }
 
 async fn page() -> Answer {
-    let page = Page::served().map_err(Refusal::internal)?;
+    let formats = (Format::value_variants().iter().filter_map(Format::to_possible_value))
+        .map(|format| {
+            (
+                format.get_name().to_owned(),
+                format.get_help().map(ToString::to_string).unwrap_or_default(),
+            )
+        })
+        .collect();
+    let page = Page::served(formats).map_err(Refusal::internal)?;
     let html = askama::Template::render(&page).map_err(Refusal::internal)?;
     Ok(([(header::CONTENT_SECURITY_POLICY, page.policy())], Html(html)).into_response())
 }
@@ -76,29 +86,31 @@ async fn status(State(index): Shared) -> Json<Status> {
     Json(index.status())
 }
 
-async fn runs(State(index): Shared, selection: Query<Selection>, order: Query<Order>) -> Answer {
+async fn runs(State(index): Shared, selection: Query<Search>, order: Query<Order>) -> Answer {
     blocking(move || Ok(Json(List::new(selection.rows(&index.snapshot()), &order)).into_response()))
         .await
 }
 
-async fn routes(State(index): Shared, selection: Query<Selection>) -> Answer {
+async fn routes(State(index): Shared, selection: Query<Search>) -> Answer {
     blocking(move || {
         let snapshot = index.snapshot();
         let rows = selection.rows(&snapshot);
-        let (trend, routes) = (traffic::Trend::new(&rows), traffic::routes(&rows));
-        let newest = rows.first().map_or(0, |row| row.facts().started);
+        let trend = traffic::Trend::new(rows.iter().filter_map(|row| row.timing()).collect());
+        let readable = rows.iter().filter(|row| row.is_readable());
+        let routes = traffic::routes(readable.map(|row| (row.route.as_str(), row.timing())));
+        let newest = rows.first().map_or(0, |row| row.started_ms());
         let body = serde_json::json!({ "trend": trend, "routes": routes, "newest": newest });
         Ok(Json(body).into_response())
     })
     .await
 }
 
-async fn profile(State(index): Shared, selection: Query<Selection>) -> Answer {
+async fn profile(State(index): Shared, selection: Query<Search>) -> Answer {
     blocking(move || {
         let snapshot = index.snapshot();
-        let loaded = selection.load(&index.folder, &snapshot, |_| Ok(()))?;
-        let source = Source::of(&loaded, &snapshot);
-        Ok(Json(Document::new(&loaded.profile, source, &loaded.origin.repeats)).into_response())
+        let chosen = selection.choose(&snapshot)?;
+        let sum = chosen.sum(&index.folder, |_| Ok(()))?;
+        Ok(Json(Document::new(&sum, chosen.source(&sum))).into_response())
     })
     .await
 }
@@ -112,7 +124,7 @@ struct Sides {
 
 async fn comparison(State(index): Shared, Query(sides): Query<Sides>) -> Answer {
     blocking(move || {
-        let selections = [Selection::parse(&sides.before)?, Selection::parse(&sides.after)?];
+        let selections = [Search::parse(&sides.before)?, Search::parse(&sides.after)?];
         Ok(Json(Comparison::new(&index, &selections, sides.metric)?).into_response())
     })
     .await
@@ -124,23 +136,27 @@ struct Export {
     metric: Option<Metric>,
 }
 
-async fn export(State(index): Shared, selection: Query<Selection>, wish: Query<Export>) -> Answer {
+async fn export(State(index): Shared, selection: Query<Search>, wish: Query<Export>) -> Answer {
     let format = Format::from_str(&wish.format, false).map_err(Refusal::bad_request)?;
-    blocking(move || {
-        let snapshot = index.snapshot();
-        let loaded = selection.load(&index.folder, &snapshot, |_| Ok(()))?;
-        let metric = measured(&loaded.profile, wish.metric)?;
-        let mut body = Vec::new();
-        export::write(&loaded.profile, &loaded.origin, format, metric, &mut body)
-            .map_err(Refusal::bad_request)?;
-        let name = match loaded.origin.runs {
-            1 => format!("run-{}", loaded.rows[0].id),
-            runs => format!("sum-of-{runs}-runs"),
-        };
-        let attachment = format!("attachment; filename=\"{name}{}\"", format.suffix());
-        Ok(([(header::CONTENT_DISPOSITION, attachment)], body).into_response())
-    })
-    .await
+    let snapshot = index.snapshot();
+    let name = match selection.choose(&snapshot)?.rows[..] {
+        [only] => format!("run-{}", only.id),
+        ref rows if format == Format::Xhgui => format!("{}-runs", rows.len()),
+        ref rows => format!("sum-of-{}-runs", rows.len()),
+    };
+    let body = download::stream(move |out| {
+        let chosen = selection.choose(&snapshot)?;
+        if format == Format::Xhgui {
+            return chosen.for_each(&index.folder, |run| {
+                export::write_xhgui_line(&run, out).map_err(Refusal::internal)
+            });
+        }
+        let sum = chosen.sum(&index.folder, |_| Ok(()))?;
+        export::write(&sum, format, measured(&sum.profile, wish.metric)?, out)
+            .map_err(Refusal::bad_request)
+    });
+    let attachment = format!("attachment; filename=\"{name}{}\"", format.suffix());
+    Ok(([(header::CONTENT_DISPOSITION, attachment)], body.await?).into_response())
 }
 
 fn measured(profile: &Profile, metric: Option<Metric>) -> Result<Metric, Refusal> {

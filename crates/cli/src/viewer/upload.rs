@@ -16,16 +16,17 @@ use axum::{
 };
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
-use xhprof_profile::{Function, FunctionId, Functions, Profile, sanitize, store};
+use xhprof_profile::{End, Function, FunctionId, Functions, Profile, sanitize, store};
 
 use super::{
     index::Index,
     refusal::{Refusal, blocking},
 };
-use crate::{import, terminal};
+use crate::{
+    import::{self, MAX_UPLOAD_BYTES},
+    terminal,
+};
 
-/// As sent, and once decompressed.
-pub const MAX_BYTES: usize = 64 << 20;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const FOLDER: &str = "uploads";
 
@@ -41,12 +42,20 @@ pub async fn receive(
         .await
         .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the upload took over a minute"))?
         .map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => refuse(import::Error::TooLarge(MAX_BYTES as u64)),
+            StatusCode::PAYLOAD_TOO_LARGE => {
+                refuse(import::Error::TooLarge(MAX_UPLOAD_BYTES as u64))
+            }
             status => Refusal::new(status, rejection),
         })?;
     blocking(move || {
         let _turn = turn;
-        let mut profile = import::read_one(&*body, MAX_BYTES as u64).map_err(refuse)?;
+        let mut profile = match import::read_one(&*body, MAX_UPLOAD_BYTES as u64) {
+            // Buggregator's client sends these at times, and throws inside the application on a refusal.
+            Err(import::Error::NoData) => {
+                return Ok(Json(json!({ "ok": true, "id": null, "size": body.len() })));
+            }
+            result => result.map_err(refuse)?,
+        };
         sanitise(&mut profile);
         identify(&mut profile);
         keep(&profile, &index.folder).map_err(|error| {
@@ -68,12 +77,14 @@ fn refuse(error: import::Error) -> Refusal {
 /// The importers clean other profilers' formats. A file in our own could come from anywhere too.
 fn sanitise(profile: &mut Profile) {
     profile.run.url = profile.run.url.as_ref().map(|url| sanitize::url(url));
+    if let End::Fatal { file: Some(file), .. } = &mut profile.run.end {
+        *file = sanitize::source_path(file).into();
+    }
     let mut functions = Functions::default();
     let ids: Vec<FunctionId> = (profile.functions.as_slice().iter())
         .map(|function| {
-            let clean = |detail: &_| sanitize::detail(&function.name, detail);
-            let detail = function.detail.as_deref().map(clean);
-            functions.intern(Function { detail, ..function.clone() })
+            let detail = function.detail.as_ref().map(sanitize::detail_again);
+            functions.intern(sanitize::foreign_source(Function { detail, ..function.clone() }))
         })
         .collect();
     profile.functions = functions;

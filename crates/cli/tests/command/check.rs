@@ -57,7 +57,7 @@ fn memory_that_was_freed_again_counts() {
     let sandbox = Sandbox::new();
     let mut run = profile(&[("", 1, 1), ("greedy", 1, 1)]);
     run.metrics = Metric::ALL.into_iter().collect();
-    run.nodes[1].cost.peak = 3 << 20;
+    run.nodes[1].cost[Metric::Peak] = 3 << 20;
     sandbox.save("run", &run);
     check(&sandbox, "run", "memory <= 2MB").exits(1).shows("3.00 MiB");
     check(&sandbox, "run", "greedy memory <= 3MB").exits(0);

@@ -1,7 +1,7 @@
 //! Each format goes through its real reader, and all must agree on the figures.
 
 use serde_json::Value;
-use xhprof_profile::{Function, Node};
+use xhprof_profile::{Metric, Function, Node};
 
 use crate::support::{Sandbox, profile, shop};
 
@@ -11,7 +11,7 @@ const AWKWARD: &str = r#"q<b>&amp;"\n';x ORDER BY 1"#;
 fn exported(name: &str) -> Sandbox {
     let mut run = shop();
     let function = run.functions.intern(Function::named([AWKWARD.as_bytes(), b"\xff 2"].concat()));
-    run.nodes[0].cost.wall -= 1_000_000;
+    run.nodes[0].cost[Metric::Wall] -= 1_000_000;
     run.nodes.push(Node { function, ..run.nodes[0] });
     let sandbox = Sandbox::new();
     sandbox.save("shop.json", &run);

@@ -60,7 +60,7 @@ pub fn shop() -> Profile {
 }
 
 pub fn sampled(mut profile: Profile) -> Profile {
-    profile.nodes.iter_mut().for_each(|node| node.cost.calls = 0);
+    profile.nodes.iter_mut().for_each(|node| node.cost[Metric::Calls] = 0);
     Profile { mode: Mode::Sampled, metrics: [Metric::Wall].into_iter().collect(), ..profile }
 }
 

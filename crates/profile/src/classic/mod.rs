@@ -41,8 +41,9 @@ impl<'a> EdgeArray<'a> {
 
     /// Gives each key and its inclusive cost, with times in microseconds.
     pub fn for_each(&self, mut visit: impl FnMut(&[u8], Cost)) {
-        let in_microseconds =
-            |cost: Cost| Cost { wall: cost.wall / 1000, cpu: cost.cpu / 1000, ..cost };
+        let in_microseconds = |cost: Cost| {
+            Cost::from_fn(|metric| cost[metric] / if metric.is_time() { 1000 } else { 1 })
+        };
         let mut key = Vec::new();
         for edge in &self.edges {
             key.clear();

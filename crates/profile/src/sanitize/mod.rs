@@ -10,33 +10,39 @@ mod source;
 mod sql;
 mod url;
 
-pub use source::{source, source_path};
-pub use sql::{Dialect, MAX_SQL_BYTES, sql};
+pub use source::{foreign_source, source, source_path};
+pub use sql::{MAX_SQL_BYTES, sql};
 pub use url::{MAX_URL_BYTES, url};
 
-use crate::Text;
+use crate::{Detail, DetailKind, Dialect};
 
 /// Stands for a tail that was too long, or too doubtful, to show.
 const ELLIPSIS: &[u8] = "…".as_bytes();
 
-/// Sanitises the `detail` of a `function_name#detail` that another profiler may have recorded.
-/// A detail that is neither a query nor a URL could be anything, and becomes `?`.
-pub fn detail(function_name: &[u8], detail: &[u8]) -> Text {
-    const DRIVERS: [(&str, Dialect); 6] = [
-        ("mysql", Dialect::MySql),
-        ("pg_", Dialect::Postgres),
-        ("sqlite", Dialect::Sqlite),
-        ("pdo", Dialect::Unknown),
-        ("oci_", Dialect::Unknown),
-        ("sqlsrv_", Dialect::Unknown),
-    ];
-    let named = |prefix: &str| {
-        let start = function_name.get(..prefix.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+/// Whether a shape ends early, so that different queries may share it.
+pub fn is_cut(text: &[u8]) -> bool {
+    text.ends_with(ELLIPSIS)
+}
+
+pub fn is_url(text: &[u8]) -> bool {
+    url::scheme_length(text).is_some()
+}
+
+pub fn detail(kind: DetailKind, text: &[u8]) -> Detail {
+    let text = match kind {
+        DetailKind::Sql(dialect) => sql(text, dialect),
+        DetailKind::Url => url(text),
+        DetailKind::Key | DetailKind::Hidden => "?".into(),
+        DetailKind::Overflow => return Detail::overflow(),
     };
-    match DRIVERS.iter().find(|(prefix, _)| named(prefix)) {
-        Some(&(_, dialect)) => sql(detail, dialect),
-        None if named("curl_") || url::scheme_length(detail).is_some() => url(detail),
-        None => "?".into(),
-    }
+    Detail { kind, text }
+}
+
+/// For a detail that claims to have been sanitised already. It stays whole if that is true.
+pub fn detail_again(claimed: &Detail) -> Detail {
+    let is_shape = |dialect| sql(&claimed.text, dialect) == claimed.text;
+    // Format version 1 does not say whose rules a PDO query has passed.
+    let may_stay = claimed.kind == DetailKind::Sql(Dialect::Unknown)
+        && [Dialect::MySql, Dialect::Sqlite, Dialect::Postgres].into_iter().any(is_shape);
+    if may_stay { claimed.clone() } else { detail(claimed.kind, &claimed.text) }
 }

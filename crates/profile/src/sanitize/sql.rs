@@ -7,18 +7,10 @@ use super::{
     lexer::{Reading, Syntax},
     shape::shape,
 };
-use crate::{Text, classic::ARROW};
+use crate::{Dialect, Text, classic::ARROW};
 
 /// Room for an ORM's list of columns and the `WHERE` that follows it.
 pub const MAX_SQL_BYTES: usize = 4096;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    MySql,
-    Postgres,
-    Sqlite,
-    Unknown,
-}
 
 /// Literals become `?`, lists of them collapse, comments go and white space is normal.
 pub fn sql(sql: &[u8], dialect: Dialect) -> Text {

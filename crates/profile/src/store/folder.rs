@@ -1,11 +1,14 @@
 use std::{
-    fs::{self, DirBuilder, Permissions},
+    fs::{self, DirBuilder, File, Permissions},
     io,
-    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
 };
 
-use rustix::process::{Gid, getegid, geteuid, getgroups};
+use rustix::{
+    fs::{Mode, OFlags},
+    process::{Gid, getegid, geteuid, getgroups},
+};
 
 use super::{Result, failed};
 
@@ -53,16 +56,30 @@ fn claim(path: &Path) -> io::Result<()> {
     Err(io::Error::other(format!("{fault}; remove it or set xhprof.output_dir")))
 }
 
-/// Gives `path` its parent's mode, so that whoever may work in the one may work in the other.
+/// Gives `path` its parent's mode and owners, so that whoever may work in the one may work in the other.
 pub(super) fn create_like_parent(path: &Path, parent: &Path) -> io::Result<()> {
     const SETGID: u32 = 0o2000;
     let parent = fs::metadata(parent)?;
     let mode = parent.mode() & 0o3777;
+    if !create(path, mode)? {
+        return Ok(());
+    }
+    // The parent's owner could swap the new folder for a link, so it is changed through a handle.
+    let flags = OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let folder = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    hand_over(&folder, &parent);
     // The kernel clears an inherited setgid bit on any chmod from outside the group.
-    if create(path, mode)? && (mode & SETGID == 0 || acts_for_group(parent.gid())) {
-        fs::set_permissions(path, Permissions::from_mode(mode))?;
+    if mode & SETGID == 0 || acts_for_group(parent.gid()) {
+        folder.set_permissions(Permissions::from_mode(mode))?;
     }
     Ok(())
+}
+
+/// Gives what we have made to the owners of its folder, as far as the kernel lets us. Else one save
+/// by root, or by another member of the group, would lock the rest out.
+pub(super) fn hand_over(made: &File, folder: &fs::Metadata) {
+    let owner = geteuid().is_root().then(|| folder.uid());
+    let _ = fchown(made, owner, Some(folder.gid()));
 }
 
 fn acts_for_group(gid: u32) -> bool {

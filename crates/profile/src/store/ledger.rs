@@ -21,7 +21,7 @@ use rustix::{
     io::Errno,
 };
 
-use super::{FILE_NAME_PATTERN, is_file_name};
+use super::{FILE_NAME_PATTERN, folder::hand_over, is_file_name};
 
 const FILE: &str = ".ledger";
 const NAME_BYTES: usize = FILE_NAME_PATTERN.len();
@@ -68,13 +68,11 @@ pub(super) struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub fn open(folder: &'a Path) -> io::Result<Self> {
         let file = match open(folder, OFlags::RDWR) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let file = open(folder, OFlags::RDWR | OFlags::CREATE)?;
-                // Every user who saves here needs it. Only those who merely may look are kept out.
-                let others_only_look = fs::metadata(folder)?.mode() & 0o003 == 0o001;
-                let mode = if others_only_look { 0o664 } else { 0o666 };
-                let _ = file.set_permissions(Permissions::from_mode(mode));
-                file
+            Err(error) if error.kind() == io::ErrorKind::NotFound => create(folder)?,
+            // It is another user's. A new one is filled from a listing.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                fs::remove_file(folder.join(FILE)).map_err(|_| error)?;
+                create(folder)?
             }
             result => result?,
         };
@@ -186,6 +184,22 @@ pub(super) fn evicted_count(folder: &Path) -> io::Result<u64> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
         file => Ok(read_header(&file?)?.evicted),
     }
+}
+
+fn create(folder: &Path) -> io::Result<File> {
+    let file = match open(folder, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            return open(folder, OFlags::RDWR);
+        }
+        file => file?,
+    };
+    let folder = fs::metadata(folder)?;
+    hand_over(&file, &folder);
+    // Every user who saves here needs it. Only those who merely may look are kept out.
+    let others_only_look = folder.mode() & 0o003 == 0o001;
+    let _ =
+        file.set_permissions(Permissions::from_mode(if others_only_look { 0o664 } else { 0o666 }));
+    Ok(file)
 }
 
 fn open(folder: &Path, flags: OFlags) -> io::Result<File> {

@@ -3,8 +3,16 @@
 use std::{
     fs::{self, File, OpenOptions, Permissions},
     io::{self, Write},
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    os::{
+        fd::AsRawFd,
+        unix::fs::{OpenOptionsExt, PermissionsExt},
+    },
     path::{Path, PathBuf},
+};
+
+use rustix::{
+    fs::{AtFlags, CWD, Mode, OFlags},
+    io::Errno,
 };
 
 use super::new_run_id;
@@ -20,7 +28,7 @@ pub(super) struct Pending<'a> {
 
 impl<'a> Pending<'a> {
     pub fn write(bytes: &'a [u8], path: &'a Path) -> io::Result<Self> {
-        let mut unnamed = unnamed::create(folder_of(path))?;
+        let mut unnamed = create_unnamed(folder_of(path))?;
         if let Some(file) = &mut unnamed {
             fill(file, bytes)?;
         }
@@ -28,7 +36,7 @@ impl<'a> Pending<'a> {
     }
 
     pub fn publish(self) -> io::Result<()> {
-        let link = |path| self.unnamed.as_ref().is_some_and(|file| unnamed::link(file, path));
+        let link = |path| self.unnamed.as_ref().is_some_and(|file| link_unnamed(file, path));
         if link(self.path) {
             return Ok(());
         }
@@ -58,43 +66,20 @@ fn fill(file: &mut File, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes)
 }
 
-#[cfg(target_os = "linux")]
-mod unnamed {
-    use std::{fs::File, io, os::fd::AsRawFd, path::Path};
-
-    use rustix::{
-        fs::{AtFlags, CWD, Mode, OFlags},
-        io::Errno,
-    };
-
-    /// `None` on a file system that has no such files, as NFS.
-    pub fn create(folder: &Path) -> io::Result<Option<File>> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        match rustix::fs::open(folder, flags, Mode::from_raw_mode(super::MODE)) {
-            Ok(file) => Ok(Some(file.into())),
-            Err(Errno::OPNOTSUPP | Errno::ISDIR) => Ok(None),
-            Err(errno) => Err(errno.into()),
-        }
-    }
-
-    /// Fails where the name is taken, and in a chroot without `/proc`.
-    pub fn link(file: &File, path: &Path) -> bool {
-        let source = format!("/proc/self/fd/{}", file.as_raw_fd());
-        rustix::fs::linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok()
+/// `None` on a file system that has no such files, as NFS.
+fn create_unnamed(folder: &Path) -> io::Result<Option<File>> {
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    match rustix::fs::open(folder, flags, Mode::from_raw_mode(MODE)) {
+        Ok(file) => Ok(Some(file.into())),
+        Err(Errno::OPNOTSUPP | Errno::ISDIR) => Ok(None),
+        Err(errno) => Err(errno.into()),
     }
 }
 
-#[cfg(not(target_os = "linux"))]
-mod unnamed {
-    use std::{fs::File, io, path::Path};
-
-    pub fn create(folder: &Path) -> io::Result<Option<File>> {
-        folder.metadata().map(|_| None)
-    }
-
-    pub fn link(_: &File, _: &Path) -> bool {
-        false
-    }
+/// Fails where the name is taken, and in a chroot without `/proc`.
+fn link_unnamed(file: &File, path: &Path) -> bool {
+    let source = format!("/proc/self/fd/{}", file.as_raw_fd());
+    rustix::fs::linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok()
 }
 
 #[cfg(test)]

@@ -6,8 +6,13 @@ use anyhow::{Context, Result};
 use flate2::{Compression, write::GzEncoder};
 use hashbrown::HashMap;
 use prost::Message;
-use xhprof_profile::{Metric, Mode, NodeId, Profile, Reason, Text, analysis::Merger};
+use xhprof_analysis::{
+    Merger,
+    route::{Address, Demand, Routes},
+};
+use xhprof_profile::{Metric, NodeId, Profile, Reason};
 
+use super::series::{ActiveSeries, Key};
 use crate::{
     export::{Stacks, pprof},
     push::Ticket,
@@ -23,18 +28,12 @@ const MAX_SPAN: Duration = Duration::from_secs(30);
 /// Bounds memory where runs have few call paths in common.
 const MAX_NODES: usize = 5_000_000;
 
-/// Runs are summed only with runs that were measured and chosen in the same way.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    pub host: Option<Text>,
-    pub route: Text,
-    pub mode: Mode,
-    pub reason: Reason,
-    has_cpu: bool,
-}
+const MAX_ADDRESSES: usize = 20_000;
 
 pub(super) struct Series {
     merger: Merger,
+    /// How many its runs stand for.
+    requests: f64,
     pub tickets: Vec<Ticket>,
     /// When its first run ended, since the Unix epoch.
     pub time: Duration,
@@ -47,7 +46,7 @@ pub(super) struct Part {
 
 #[derive(Default)]
 pub(super) struct Batch {
-    pub series: HashMap<Key, Series>,
+    series: HashMap<Key<Address>, Series>,
     first_time: Option<Duration>,
     nodes: usize,
 }
@@ -55,44 +54,86 @@ pub(super) struct Batch {
 impl Batch {
     pub fn has_room_for(&self, time: Duration) -> bool {
         self.nodes < MAX_NODES
+            && self.series.len() < MAX_ADDRESSES
             && self.first_time.is_none_or(|first| first.abs_diff(time) < MAX_SPAN)
     }
 
-    pub fn add(
-        &mut self,
-        ticket: Ticket,
-        profile: &Profile,
-        route: Text,
-        time: Duration,
-    ) -> Result<()> {
+    pub fn add(&mut self, ticket: Ticket, profile: &Profile, time: Duration) -> Result<()> {
         let Profile { run, mode, metrics, .. } = profile;
         let has_cpu = metrics.contains(Metric::Cpu);
-        let key = Key { host: run.host.clone(), route, mode: *mode, reason: run.reason, has_cpu };
+        let key = Key {
+            host: run.host.clone(),
+            route: Address::of(run),
+            mode: *mode,
+            reason: run.reason,
+            has_cpu,
+        };
         let series = self.series.entry(key).or_insert_with(|| Series {
             merger: Merger::default(),
+            requests: 0.0,
             tickets: Vec::new(),
             time,
         });
         let was_drawn = matches!(run.reason, Reason::Auto | Reason::Slow);
-        series.merger.add_weighted(profile, if was_drawn { 1.0 / run.rate } else { 1.0 })?;
+        let weight = if was_drawn { 1.0 / run.rate } else { 1.0 };
+        series.merger.add_weighted(profile, weight)?;
+        series.requests += weight;
         series.tickets.push(ticket);
         series.time = series.time.min(time);
         self.first_time.get_or_insert(time);
         self.nodes += profile.nodes.len();
         Ok(())
     }
+
+    /// Gives each address its route, and the busiest routes the series that are free.
+    pub fn into_series(
+        self,
+        demand: &mut Demand,
+        active: &mut ActiveSeries,
+    ) -> Result<Vec<(Key, Series)>> {
+        if self.series.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.series.iter().for_each(|(key, series)| demand.add(&key.route, series.requests));
+        let routes = Routes::new(demand);
+        let mut all: Vec<_> = (self.series.into_iter())
+            .map(|(key, series)| (key.with_route(routes.of(&key.route)), series))
+            .collect();
+        all.sort_by_cached_key(|(key, _)| std::cmp::Reverse(routes.requests(&key.route).to_bits()));
+
+        active.forget_the_idle();
+        let (mut joined, mut positions) = (Vec::<(Key, Series)>::new(), HashMap::new());
+        for (key, series) in all {
+            let key = active.admit(key);
+            let position = *positions.entry(key.clone()).or_insert(joined.len());
+            match joined.get_mut(position) {
+                Some((_, first)) => first.absorb(series)?,
+                None => joined.push((key, series)),
+            }
+        }
+        Ok(joined)
+    }
 }
 
 impl Series {
+    fn absorb(&mut self, other: Self) -> Result<()> {
+        self.merger.add(&other.merger.finish().context("a series has no runs")?)?;
+        self.tickets.extend(other.tickets);
+        self.time = self.time.min(other.time);
+        Ok(())
+    }
+
     /// There are none where no run had a sample. Only a lone stack can exceed [`MAX_BYTES`].
-    pub fn take_parts(&mut self) -> Result<Vec<Part>> {
+    pub fn take_parts(
+        &mut self,
+        mut unused_time: impl FnMut(Duration) -> Duration,
+    ) -> Result<Vec<Part>> {
         let mut profile =
             std::mem::take(&mut self.merger).finish().context("a series has no runs")?;
         // Each part gets a time of its own below, and pprof refuses a profile with two.
         profile.run.started_us = 0;
         let stacks = Stacks::new(&profile);
-        let metrics: Vec<Metric> =
-            profile.metrics.iter().filter(|m| matches!(m, Metric::Wall | Metric::Cpu)).collect();
+        let metrics: Vec<Metric> = profile.metrics.iter().filter(|m| m.is_time()).collect();
         let nodes: Vec<NodeId> = (stacks.nodes().iter().zip(0..))
             .filter(|(node, _)| metrics.iter().any(|&metric| node.cost[metric] != 0))
             .map(|(_, id)| NodeId(id))
@@ -103,9 +144,7 @@ impl Series {
         while let Some(slice) = slices.pop() {
             let mut plain = Vec::new();
             pprof::encode(&stacks, slice.iter().copied(), &metrics, Metric::Wall, &mut plain)?;
-            // The server takes profiles of one series and one millisecond for copies of each other.
-            let time = self.time + Duration::from_millis(parts.len() as u64);
-            let time_nanos = time.as_nanos().try_into()?;
+            let time_nanos = unused_time(self.time).as_nanos().try_into()?;
             pprof::proto::Profile { time_nanos, ..Default::default() }.encode(&mut plain)?;
             if plain.len() > MAX_BYTES && slice.len() > 1 {
                 slices.extend(slice.chunks(slice.len().div_ceil(plain.len() / MAX_BYTES + 1)));

@@ -2,16 +2,19 @@
 
 mod batch;
 pub mod proto;
+mod series;
 
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use batch::{Batch, Key, MAX_BYTES, Part};
+use batch::{Batch, MAX_BYTES, Part};
 use prost::Message;
-use xhprof_profile::{Run, route::Routes};
+use series::{ActiveSeries, Key};
+use xhprof_analysis::route::Demand;
+use xhprof_profile::Run;
 
-use super::{Attempt, Outcome, Retry, Sender, Spool, Ticket, http::Endpoint};
+use super::{Outcome, Retry, Sender, Spool, Ticket, http::Endpoint, retry::Attempt};
 
 const PATH: &str = "/push.v1.PusherService/Push";
 /// The server takes an hour. The rest is room for a slow request and for clocks that differ.
@@ -27,31 +30,24 @@ pub struct Pyroscope {
     endpoint: Endpoint,
     service: String,
     labels: Vec<proto::Label>,
-    routes: Routes,
+    demand: Demand,
+    active: ActiveSeries,
     next_request: Instant,
 }
 
-/// One request in the making, and the profiles that it completes.
-#[derive(Default)]
+/// A series on its way, and the profiles that it is made of.
 struct Parcel {
-    message: proto::PushRequest,
-    plain_bytes: usize,
-    oldest: Option<Duration>,
+    key: Key,
+    /// Those that the server has yet to take.
+    parts: Vec<Part>,
+    is_begun: bool,
+    time: Duration,
     tickets: Vec<Ticket>,
-}
-
-impl Parcel {
-    fn add(&mut self, labels: &[proto::Label], part: Part, time: Duration) {
-        let samples = vec![proto::Sample { raw_profile: part.gzipped }];
-        self.message.series.push(proto::Series { labels: labels.to_vec(), samples });
-        self.plain_bytes += part.plain_bytes;
-        self.oldest = Some(self.oldest.map_or(time, |oldest| oldest.min(time)));
-    }
 }
 
 impl Pyroscope {
     /// `labels` are `name=value`.
-    pub fn new(url: &str, service: &str, labels: &[String]) -> Result<Self> {
+    pub fn new(url: &str, service: &str, labels: &[String], max_series: usize) -> Result<Self> {
         ensure!(!service.is_empty(), "the service's name is empty");
         let mut endpoint = Endpoint::new(url, PATH)?;
         endpoint.set_header("content-type", "application/proto")?;
@@ -60,7 +56,8 @@ impl Pyroscope {
             endpoint,
             service: service.into(),
             labels: parse_labels(labels)?,
-            routes: Routes::default(),
+            demand: Demand::default(),
+            active: ActiveSeries::new(max_series),
             next_request: Instant::now(),
         })
     }
@@ -82,63 +79,78 @@ impl Pyroscope {
             self.service.clone(),
             key.host.as_ref().map_or("unknown".into(), ToString::to_string),
             key.route.to_string(),
-            format!("{:?}", key.mode).to_lowercase(),
+            key.mode.name().into(),
             format!("{:?}", key.reason).to_lowercase(),
         ];
         let own = OWN_LABELS.into_iter().zip(values).map(|(name, value)| label(name, &value));
         own.chain(self.labels.iter().cloned()).collect()
     }
 
-    /// Small series share a request. One that needs several has them to itself.
+    /// A series that finds no room waits for the others, and after a few tries for the next round.
     fn send_batch(&mut self, batch: Batch, spool: &mut Spool, retry: &Retry) -> Result<()> {
-        let mut shared = Parcel::default();
-        for (key, mut series) in batch.series {
-            let (labels, mut parts) = (self.labels_of(&key), series.take_parts()?);
-            if parts.len() > 1 {
-                let mut outcome = Outcome::Taken;
-                for part in parts {
-                    let mut parcel = Parcel::default();
-                    parcel.add(&labels, part, series.time);
-                    if outcome == Outcome::Taken {
-                        outcome = self.deliver(&parcel, retry)?;
-                    }
-                }
-                spool.settle(series.tickets, &outcome)?;
-                continue;
-            }
-            if let Some(part) = parts.pop() {
-                if shared.plain_bytes + part.plain_bytes > MAX_BYTES {
-                    self.finish(std::mem::take(&mut shared), spool, retry)?;
-                }
-                shared.add(&labels, part, series.time);
-            }
-            shared.tickets.append(&mut series.tickets);
+        let mut waiting = Vec::new();
+        for (key, mut series) in batch.into_series(&mut self.demand, &mut self.active)? {
+            let parts = series.take_parts(|time| self.active.unused_time(&key, time))?;
+            waiting.push(Parcel {
+                key,
+                parts,
+                is_begun: false,
+                time: series.time,
+                tickets: series.tickets,
+            });
         }
-        self.finish(shared, spool, retry)
+        let mut pauses = Retry::few_pauses();
+        loop {
+            let mut refusal = None;
+            for mut parcel in std::mem::take(&mut waiting) {
+                match self.deliver(&mut parcel, retry)? {
+                    Outcome::Postponed(cause) => {
+                        refusal = Some(cause);
+                        waiting.push(parcel);
+                    }
+                    outcome => spool.settle(parcel.tickets, &outcome)?,
+                }
+            }
+            let Some(cause) = refusal else { return Ok(()) };
+            let Some(pause) = pauses.next() else {
+                let tickets = waiting.into_iter().flat_map(|parcel| parcel.tickets).collect();
+                return spool.settle(tickets, &Outcome::Postponed(cause));
+            };
+            retry.wait(&cause, pause)?;
+        }
     }
 
-    fn finish(&mut self, parcel: Parcel, spool: &mut Spool, retry: &Retry) -> Result<()> {
-        let outcome = self.deliver(&parcel, retry)?;
-        spool.settle(parcel.tickets, &outcome)
-    }
-
-    fn deliver(&mut self, parcel: &Parcel, retry: &Retry) -> Result<Outcome> {
-        // Runs without a sample add nothing to any total.
-        let Some(oldest) = parcel.oldest else { return Ok(Outcome::Taken) };
-        if parcel.plain_bytes > MAX_BYTES {
+    /// Each request holds one series. Of several, the server would store the good ones and still
+    /// answer with the error of a bad one. Runs without a sample make no part, and add to no total.
+    fn deliver(&mut self, parcel: &mut Parcel, retry: &Retry) -> Result<Outcome> {
+        if parcel.parts.iter().any(|part| part.plain_bytes > MAX_BYTES) {
             return Ok(Outcome::Refused("one stack alone is larger than the server takes".into()));
         }
-        std::thread::sleep(self.next_request.saturating_duration_since(Instant::now()));
-        let body = parcel.message.encode_to_vec();
-        let outcome = retry.until_settled(|| {
-            if is_too_old(oldest) {
-                return Ok(Attempt::Settled(Outcome::TooOld));
+        while let Some(part) = parcel.parts.last() {
+            let samples = vec![proto::Sample { raw_profile: part.gzipped.clone() }];
+            let series = vec![proto::Series { labels: self.labels_of(&parcel.key), samples }];
+            let body = proto::PushRequest { series }.encode_to_vec();
+            std::thread::sleep(self.next_request.saturating_duration_since(Instant::now()));
+            let outcome = retry.until_settled(|| {
+                if is_too_old(parcel.time) {
+                    return Ok(Attempt::Settled(Outcome::TooOld));
+                }
+                Ok(match self.endpoint.post(&body)? {
+                    // Once a part is stored, offering the profiles anew would count it twice.
+                    Attempt::OverQuota(cause) if !parcel.is_begun => {
+                        Attempt::Settled(Outcome::Postponed(cause))
+                    }
+                    attempt => attempt,
+                })
+            })?;
+            self.next_request = Instant::now()
+                + Duration::from_secs_f64(part.plain_bytes as f64 / BYTES_PER_SECOND);
+            match outcome {
+                Outcome::Taken => (_, parcel.is_begun) = (parcel.parts.pop(), true),
+                outcome => return Ok(outcome),
             }
-            self.endpoint.post(&body)
-        });
-        let pause = Duration::from_secs_f64(parcel.plain_bytes as f64 / BYTES_PER_SECOND);
-        self.next_request = Instant::now() + pause;
-        outcome
+        }
+        Ok(Outcome::Taken)
     }
 }
 
@@ -158,7 +170,7 @@ impl Sender for Pyroscope {
             if !batch.has_room_for(time) {
                 self.send_batch(std::mem::take(&mut batch), spool, retry)?;
             }
-            batch.add(ticket, &profile, self.routes.of(&profile.run), time)?;
+            batch.add(ticket, &profile, time)?;
         }
         self.send_batch(batch, spool, retry)
     }
@@ -187,13 +199,16 @@ fn parse_labels(pairs: &[String]) -> Result<Vec<proto::Label>> {
     for pair in pairs.iter().map(|pair| pair.trim()).filter(|pair| !pair.is_empty()) {
         let (name, value) = pair.split_once('=').unwrap_or_default();
         let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte))
             && name.len() <= MAX_LABEL_NAME_BYTES;
         ensure!(
             is_name && !value.is_empty(),
-            "the label {pair} is not NAME=VALUE with a name of letters, digits and _"
+            "the label {pair} is not NAME=VALUE with a name of letters, digits, _ and ."
         );
-        let is_taken = OWN_LABELS.contains(&name) || labels.iter().any(|known| known.name == name);
+        // The server may store a dot as an underscore.
+        let is_same = |known: &str| known.replace('.', "_") == name.replace('.', "_");
+        let is_taken =
+            OWN_LABELS.into_iter().chain(labels.iter().map(|known| &*known.name)).any(is_same);
         ensure!(!is_taken, "there is a label named {name} already");
         labels.push(label(name, value));
     }

@@ -1,0 +1,97 @@
+//! What a rule measures in one process. A figure that would be a guess is refused.
+
+use xhprof_profile::{Metric, Profile};
+
+use super::{
+    evidence,
+    rule::{Measure, Rule},
+};
+use crate::{Bounds, GroupFigures, Totals, queries_within, units};
+
+const NO_PATHS: &str =
+    "the profile has only caller-callee pairs for these calls, which cannot tell";
+const EARLIER_PEAK: &str = "PHP's peak was higher before the profile began, or was reset, so this \
+    memory is only a lower bound; call memory_reset_peak_usage() just before the profile starts";
+
+pub(super) struct Reading {
+    pub bounds: Bounds,
+    /// Why the bounds differ.
+    pub doubt: Option<String>,
+    /// Some function fits the rule.
+    pub matched: bool,
+}
+
+/// An error says why the profile cannot answer.
+pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Reading, String> {
+    if let Some(cause) = evidence::refusal(rule, profile) {
+        return Err(cause);
+    }
+    let functions = profile.functions.as_slice();
+    let mut members = Vec::new();
+    let bounds = match &rule.subject {
+        None => of_the_run(rule.measure, profile)?,
+        Some(pattern) => {
+            let is_member: Vec<bool> =
+                functions.iter().map(|function| pattern.matches(function)).collect();
+            members
+                .extend(functions.iter().zip(&is_member).filter(|pair| *pair.1).map(|pair| pair.0));
+            of_functions(rule, profile, &is_member)?
+        }
+    };
+    let matched = rule.subject.is_none() || !members.is_empty();
+    Ok(match evidence::gap(rule, profile, &members) {
+        None => {
+            Reading { bounds, doubt: (!bounds.is_exact()).then(|| EARLIER_PEAK.into()), matched }
+        }
+        doubt => Reading { bounds: Bounds { at_most: None, ..bounds }, doubt, matched },
+    })
+}
+
+fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {
+    let totals = Totals::new(profile);
+    let bounds = match measure {
+        Measure::Memory => totals
+            .peak_memory
+            .or(totals.net_memory.map(|net| Bounds { at_least: net, at_most: None })),
+        Measure::Queries => totals.calls.map(|_| Bounds::exactly(totals.queries.unwrap_or(0))),
+        _ => totals.of(measure.metric()).map(Bounds::exactly),
+    };
+    bounds.ok_or_else(|| units::not_measured(measure.metric()))
+}
+
+fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Bounds, String> {
+    let metric = rule.measure.metric();
+    if !profile.metrics.contains(metric) {
+        return Err(units::not_measured(metric));
+    }
+    if !members.contains(&true) {
+        return Ok(Bounds::exactly(0));
+    }
+    if rule.measure == Measure::Queries {
+        let count = queries_within(profile, members).map(Bounds::exactly);
+        return count.ok_or(format!("{NO_PATHS} who issued the queries"));
+    }
+    let group = GroupFigures::new(profile, members);
+    let cost = match rule.is_self || rule.measure == Measure::Calls {
+        true => group.figures.own,
+        false if group.inclusive_is_exact => group.figures.inclusive,
+        false => {
+            return Err(format!(
+                "{NO_PATHS} whether they nest; name one function, or limit self cost"
+            ));
+        }
+    };
+    if metric != Metric::Memory {
+        return Ok(Bounds::exactly(cost[metric]));
+    }
+    // What was taken and freed again shows only in PHP's peak, and only above where that stood.
+    let at_least = cost[Metric::Memory].max(cost[Metric::Peak]);
+    let at_most = profile.run.peak.and_then(|peak| {
+        let unless_reset = cost[Metric::Peak].saturating_add(peak.inherited?);
+        Some(
+            if peak.was_reset { peak.at_most? } else { unless_reset.min(peak.at_most?) }
+                .max(at_least),
+        )
+    });
+    Ok(Bounds { at_least, at_most })
+}

@@ -1,0 +1,11 @@
+//! Limits on what a run may cost, and whether runs keep them.
+
+mod evidence;
+mod measure;
+mod parse;
+mod rule;
+mod verdict;
+
+pub use parse::parse_budget;
+pub use rule::{Limit, Measure, Rule};
+pub use verdict::{Comparison, Outcome, Readings};

@@ -1,0 +1,59 @@
+//! What functions and runs are called in reports and exports. All of it is users' text.
+
+use bstr::ByteSlice;
+use xhprof_profile::{End, Fatal, Function, Run};
+
+/// `name`, or `name#detail`.
+pub fn name(function: &Function) -> String {
+    let mut name = Vec::new();
+    function.write_name(&mut name);
+    name.to_str_lossy().into_owned()
+}
+
+/// The name, for where no file and line stand beside it. A closure gets its place added.
+pub fn distinct_name(function: &Function) -> String {
+    let name = name(function);
+    match function.file_name() {
+        Some(file) if function.is_anonymous() => {
+            format!("{name} ({}:{})", file.as_bstr(), function.line)
+        }
+        _ => name,
+    }
+}
+
+/// `path:line`, where known.
+pub fn place(function: &Function) -> Option<String> {
+    let file = function.file.as_ref()?;
+    Some(if function.line > 0 { format!("{file}:{}", function.line) } else { file.to_string() })
+}
+
+/// `GET /cart`, or the script.
+pub fn subject(run: &Run) -> Option<String> {
+    match (&run.method, &run.url) {
+        (Some(method), Some(url)) => Some(format!("{method} {url}")),
+        (None, Some(url)) => Some(url.to_string()),
+        (_, None) => run.script.as_ref().map(ToString::to_string),
+    }
+}
+
+/// `died at the memory limit, at import.php:7`. `None` for a run that is not known to have ended early.
+pub fn early_end(run: &Run) -> Option<String> {
+    Some(match &run.end {
+        End::Unknown | End::Normal => return None,
+        End::Fatal { kind, file, line } => {
+            let how = match kind {
+                Fatal::MemoryLimit => "at the memory limit",
+                Fatal::TimeLimit => "at the time limit",
+                Fatal::Exception => "of an uncaught exception",
+                Fatal::Compile => "of code that does not compile",
+                Fatal::Error => "of a fatal error",
+            };
+            let place = file.as_ref().map(|file| format!(", at {file}:{line}"));
+            format!("died {how}{}", place.unwrap_or_default())
+        }
+        End::Signal(signal) => format!("was cut short by signal {signal}"),
+        End::Exec => "was cut short by pcntl_exec()".into(),
+        End::CutShort => "was cut short before the program ended".into(),
+        End::Running => "was still running".into(),
+    })
+}

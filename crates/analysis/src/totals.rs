@@ -1,0 +1,143 @@
+//! What a run cost in all. Every heading, list, budget and diff takes it from here.
+
+use xhprof_profile::{Kind, Metric, Mode, Profile, Run};
+
+use crate::figures;
+
+/// A figure that may be known only within limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub at_least: i64,
+    pub at_most: Option<i64>,
+}
+
+impl Bounds {
+    pub fn exactly(value: i64) -> Self {
+        Self { at_least: value, at_most: Some(value) }
+    }
+
+    pub fn is_exact(self) -> bool {
+        self.at_most == Some(self.at_least)
+    }
+
+    pub(crate) fn combine(self, other: Self, both: fn(i64, i64) -> i64) -> Self {
+        let at_most = self.at_most.zip(other.at_most).map(|(a, b)| both(a, b));
+        Self { at_least: both(self.at_least, other.at_least), at_most }
+    }
+}
+
+/// `None` was not measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub wall: Option<i64>,
+    pub cpu: Option<i64>,
+    pub calls: Option<i64>,
+    pub queries: Option<i64>,
+    pub net_memory: Option<i64>,
+    pub peak_growth: Option<i64>,
+    /// The most memory in use at once, above that at the start.
+    pub peak_memory: Option<Bounds>,
+}
+
+pub(crate) fn nanoseconds(microseconds: u64) -> i64 {
+    i64::try_from(microseconds).unwrap_or(i64::MAX).saturating_mul(1000)
+}
+
+impl Totals {
+    pub fn new(profile: &Profile) -> Self {
+        let total = figures::total(profile);
+        let is_query = |id| profile.functions[id].kind == Kind::Sql;
+        let Profile { run, metrics, capture, .. } = profile;
+        let in_tree = |metric| metrics.contains(metric).then(|| total[metric]);
+        // Samples only estimate the time, in steps of their interval, but the length is known.
+        let is_measured = profile.mode == Mode::Sampled && run.duration_us > 0;
+        let sees_queries = metrics.contains(Metric::Calls) && capture.builtins != Some(false);
+        Self {
+            wall: if is_measured {
+                Some(nanoseconds(run.duration_us))
+            } else {
+                in_tree(Metric::Wall)
+            },
+            cpu: in_tree(Metric::Cpu).or(run.cpu_us.map(nanoseconds)),
+            calls: in_tree(Metric::Calls),
+            queries: sees_queries.then(|| figures::count_calls(profile, is_query)),
+            net_memory: in_tree(Metric::Memory),
+            peak_growth: in_tree(Metric::Peak),
+            peak_memory: run
+                .peak
+                .map(|peak| Bounds { at_least: peak.bytes, at_most: peak.at_most }),
+        }
+    }
+
+    pub fn of(&self, metric: Metric) -> Option<i64> {
+        match metric {
+            Metric::Calls => self.calls,
+            Metric::Wall => self.wall,
+            Metric::Cpu => self.cpu,
+            Metric::Memory => self.net_memory,
+            Metric::Peak => self.peak_growth,
+        }
+    }
+
+    /// A figure that either lacks is unknown.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let sum = |a: Option<i64>, b: Option<i64>| Some(a?.saturating_add(b?));
+        let peaks = self.peak_memory.zip(other.peak_memory);
+        Self {
+            wall: sum(self.wall, other.wall),
+            cpu: sum(self.cpu, other.cpu),
+            calls: sum(self.calls, other.calls),
+            queries: sum(self.queries, other.queries),
+            net_memory: sum(self.net_memory, other.net_memory),
+            peak_growth: sum(self.peak_growth, other.peak_growth),
+            peak_memory: peaks.map(|(a, b)| a.combine(b, i64::saturating_add)),
+        }
+    }
+}
+
+/// When a command's processes ran. They overlap, so their lengths do not add up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    start: i64,
+    end: i64,
+}
+
+impl Span {
+    pub(crate) fn new(run: &Run, length: i64) -> Self {
+        let start = nanoseconds(run.started_us);
+        Self { start, end: start.saturating_add(length) }
+    }
+
+    pub(crate) fn join(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub(crate) fn length(self) -> i64 {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+/// The totals of one command: it lasts from its first process to its last, and its peak memory is
+/// that of the largest. All else adds up.
+#[derive(Clone, Copy, Debug)]
+pub struct CommandTotals {
+    pub totals: Totals,
+    span: Span,
+}
+
+impl CommandTotals {
+    pub fn new(run: &Run, totals: Totals) -> Self {
+        Self { totals, span: Span::new(run, totals.wall.unwrap_or(0)) }
+    }
+
+    pub fn add(&mut self, process: Self) {
+        let peaks = self.totals.peak_memory.zip(process.totals.peak_memory);
+        let sum = self.totals.plus(process.totals);
+        self.span = self.span.join(process.span);
+        self.totals = Totals {
+            wall: sum.wall.map(|_| self.span.length()),
+            peak_memory: peaks.map(|(a, b)| a.combine(b, i64::max)),
+            ..sum
+        };
+    }
+}

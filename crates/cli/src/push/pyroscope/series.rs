@@ -1,0 +1,88 @@
+//! Keeps the number of series within what the server allows.
+
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+use xhprof_analysis::route::OTHER;
+use xhprof_profile::{Mode, Reason, Text};
+
+/// Longer than the server counts a series as active.
+const ACTIVE: Duration = Duration::from_secs(30 * 60);
+
+/// Runs are summed only with runs that were measured and chosen in the same way.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key<Route = Text> {
+    pub host: Option<Text>,
+    pub route: Route,
+    pub mode: Mode,
+    pub reason: Reason,
+    pub has_cpu: bool,
+}
+
+impl<Route> Key<Route> {
+    pub fn with_route(&self, route: Text) -> Key {
+        let Self { mode, reason, has_cpu, .. } = *self;
+        Key { host: self.host.clone(), route, mode, reason, has_cpu }
+    }
+
+    /// The server makes a series of each type of sample.
+    fn size(&self) -> usize {
+        1 + usize::from(self.has_cpu)
+    }
+}
+
+struct Activity {
+    last_sent: Instant,
+    /// Since the Unix epoch.
+    last_time: Duration,
+}
+
+pub(super) struct ActiveSeries {
+    active: HashMap<Key, Activity>,
+    size: usize,
+    limit: usize,
+}
+
+impl ActiveSeries {
+    pub fn new(limit: usize) -> Self {
+        Self { active: HashMap::new(), size: 0, limit }
+    }
+
+    pub fn forget_the_idle(&mut self) {
+        self.active.retain(|_, activity| activity.last_sent.elapsed() < ACTIVE);
+        self.size = self.active.keys().map(Key::size).sum();
+    }
+
+    /// The series under which `key` is sent. Without room it loses its route, and then its host.
+    /// Each step leaves some room to the next.
+    pub fn admit(&mut self, key: Key) -> Key {
+        let without_route = key.with_route(OTHER.into());
+        let last_resort = Key { host: Some(OTHER.into()), ..without_route.clone() };
+        let fits = |(key, limit): &(Key, usize)| {
+            self.active.contains_key(key) || self.size + key.size() <= *limit
+        };
+        let choices = [
+            (key, self.limit - self.limit.div_ceil(5)),
+            (without_route, self.limit - self.limit / 50),
+        ];
+        let key = choices.into_iter().find(fits).map_or(last_resort, |(key, _)| key);
+        if !self.active.contains_key(&key) {
+            self.size += key.size();
+            self.active.insert(
+                key.clone(),
+                Activity { last_sent: Instant::now(), last_time: Duration::ZERO },
+            );
+        }
+        key
+    }
+
+    /// The server takes profiles of one series and one millisecond for copies of each other.
+    pub fn unused_time(&mut self, key: &Key, time: Duration) -> Duration {
+        let Some(activity) = self.active.get_mut(key) else { return time };
+        let next = activity.last_time + Duration::from_millis(1);
+        let is_taken = time < next && next - time < Duration::from_secs(1);
+        *activity =
+            Activity { last_sent: Instant::now(), last_time: if is_taken { next } else { time } };
+        activity.last_time
+    }
+}

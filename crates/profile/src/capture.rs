@@ -1,0 +1,37 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Text;
+
+/// What a recording left out. `None` is unknown, as for another profiler's file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Capture {
+    pub builtins: Option<bool>,
+    /// The shapes of queries, and URLs.
+    pub details: Option<bool>,
+    /// The `ignored_functions`, sorted.
+    pub ignored: Vec<Text>,
+    /// Between samples.
+    pub interval_us: Option<u64>,
+    pub hooks: Option<Hooks>,
+    /// What an importer found that cannot be true.
+    pub flaws: Vec<String>,
+}
+
+/// How the extension hears of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hooks {
+    Proxy,
+    Observer,
+    None,
+}
+
+impl Hooks {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proxy => "proxy",
+            Self::Observer => "observer",
+            Self::None => "none",
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The `.xhprof.json` format, which `docs/file-format.md` describes.
+
+mod error;
+mod facts;
+mod layout;
+mod version_1;
+
+use std::io;
+
+pub use error::Error;
+use error::require;
+pub use facts::{CaptureFacts, RunFacts};
+use layout::Document;
+use serde::Deserialize;
+
+use crate::Profile;
+
+pub const EXTENSION: &str = ".xhprof.json";
+pub const VERSION: u32 = 2;
+
+pub fn write(profile: &Profile, out: impl io::Write) -> io::Result<()> {
+    Ok(serde_json::to_writer(out, &Document::new(VERSION, profile))?)
+}
+
+/// Checks every index, so that no code which takes a [`Profile`] has to.
+pub fn read(json: &[u8]) -> Result<Profile, Error> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        xhprof_format: u32,
+    }
+    match serde_json::from_slice::<Document>(json) {
+        Ok(document) => match known(document.xhprof_format)? {
+            1 => version_1::migrate(document),
+            _ => document.into_profile(),
+        },
+        Err(error) if error.is_eof() => Err(Error::Cut),
+        Err(error) => {
+            if let Ok(Versioned { xhprof_format }) = serde_json::from_slice(json) {
+                known(xhprof_format)?;
+            }
+            Err(Error::Json(error))
+        }
+    }
+}
+
+fn known(version: u32) -> Result<u32, Error> {
+    require(version > 0, "there is no format version 0")?;
+    if version > VERSION { Err(Error::Newer { version, newest: VERSION }) } else { Ok(version) }
+}

@@ -1,0 +1,7 @@
+//! Turns the calls, samples and readings that it is told about into a profile. It knows no PHP.
+
+#![forbid(unsafe_code)]
+
+pub mod memory;
+pub mod recorder;
+pub mod sampling;

@@ -1,0 +1,66 @@
+use xhprof_profile::NodeId;
+
+/// One word that stands for one function for as long as the profile runs. It is never zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Key(pub u64);
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    key: Key,
+    parent: NodeId,
+    child: NodeId,
+}
+
+/// A direct-mapped cache of steps down the tree. A hit costs a third of the instructions of a hash
+/// table's, and needs no knowledge of the function.
+pub(super) struct StepCache {
+    /// Its length is a power of two.
+    table: Vec<Step>,
+    mask: usize,
+    collisions: usize,
+}
+
+/// Small, so that a short profile has little to clear.
+const FIRST_SIZE: usize = 64;
+/// A larger table misses the CPU's caches more often than it saves a look-up.
+const LAST_SIZE: usize = 16_384;
+
+impl Default for StepCache {
+    fn default() -> Self {
+        Self::with_size(FIRST_SIZE)
+    }
+}
+
+impl StepCache {
+    fn with_size(size: usize) -> Self {
+        Self { table: vec![Step::default(); size], mask: size - 1, collisions: 0 }
+    }
+
+    #[inline(always)]
+    fn index(&self, parent: NodeId, key: Key) -> usize {
+        // The key's part does not wait for the previous step's result.
+        let mixed = (key.0 as u32).wrapping_mul(0x9e37_79b1) >> 16;
+        (mixed ^ parent.0) as usize & self.mask
+    }
+
+    #[inline(always)]
+    pub(super) fn find(&self, parent: NodeId, key: Key) -> Option<NodeId> {
+        let step = self.table.get(self.index(parent, key))?;
+        (step.key == key && step.parent == parent).then_some(step.child)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, parent: NodeId, key: Key, child: NodeId) {
+        let index = self.index(parent, key);
+        let evicted = std::mem::replace(&mut self.table[index], Step { key, parent, child });
+        self.collisions += usize::from(evicted.key != Key::default());
+        if self.collisions > self.table.len() / 8 && self.table.len() < LAST_SIZE {
+            *self = Self::with_size(self.table.len() * 4);
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.table.fill(Step::default());
+        self.collisions = 0;
+    }
+}
