@@ -66,10 +66,22 @@ fn double_quotes_stay_where_only_a_name_makes_sense() {
         assert_shape(&DIALECTS, query, query);
     }
     for query in [
-        r#"select "secret" from "t" where a = "secret" or "secret" = b or c like "secret""#,
+        r#"select a from "t" where a = "secret" or "secret" = b or c like "secret""#,
         r#"select trim(a from "secret") from "t" where a is distinct from "secret""#,
         r#"insert into "t" ("a") values ("secret", lower("secret"))"#,
         r#"select a from "t" order by field(a, "secret"), a = "secret""#,
+        r#"select "secret", max("secret") from t where "secret" = ? group by "secret""#,
+        r#"select a from "t" where "t"."a" = "secret" or b not in ("secret", lower("secret"))"#,
+        r#"select a from "t" where "a" = ? and b between "secret" and "secret" or b glob "secret""#,
+        r#"select a from "t" where b not like "secret" and b is not "secret" and b = ("secret")"#,
+        r#"select a from "t" where "secret" in (a, b) or a = b || "secret" or a = f(g("secret"))"#,
+        r#"select case a when "secret" then "secret" else "secret" end from "t""#,
+        r#"select coalesce(a, "secret"), a || "secret", strftime("secret", a) from "t""#,
+        r#"select a from "t" join "u" on "u"."a" = "secret" and b = "secret""#,
+        r#"insert into "t" ("a", "b") select "secret", b where not exists (select b from "t")"#,
+        r#"update "t" set a = "secret", b = replace(b, "secret", c), c = lower("secret")"#,
+        r#"create table "t" ("a" text default "secret", b text default ("secret" || c))"#,
+        r#"select a from "t" join "u" on a = "secret" where b like "secret" + "secret""#,
         r#"create user a identified by "secret""#,
         r#"create user a identified with b as "secret""#,
     ] {
@@ -78,14 +90,155 @@ fn double_quotes_stay_where_only_a_name_makes_sense() {
 }
 
 #[test]
-fn long_queries_collapse_or_are_cut() {
+fn quoted_columns_stay_on_sqlite() {
+    for query in [
+        r#"select "a", "b", "first name" from "users""#,
+        r#"select distinct "a", max("price"), count(distinct "x"), sum("a" * "b") from "t", "u""#,
+        r#"select "a" from "t" group by "a", "b" having "n" > ? and sum("c") > ? order by lower("d"), "e""#,
+        r#"select * from "t" where strftime(?, "created_at") = cast(? as text)"#,
+        r#"select * from "t" where json_extract("meta", ?) = ? or json_array_length("tags") > ?"#,
+        r#"select * from "t" where exists (select ? from json_each("meta") where "json_each"."value" is ?)"#,
+        r#"select * from "t" where ("a", "b") < (?) and not ("c" glob ? or "d" & ?)"#,
+        r#"select * from "t" where "a" in (select "b" from "u") and "c" < current_timestamp"#,
+        r#"select * from "t" where "a" not between ? and ? and "b" = lower(?) and "c" = "t"."d""#,
+        r#"select * from "t" join "u" on "a" = "b" join "v" on "t"."id" = "t_id" join "w" using ("c", "d")"#,
+        r#"select exists(select "a" from "t") as "exists""#,
+        r#"select * from (select "a" from "t") union select * from (select "b" from "u")"#,
+        r#"select *, row_number() over (partition by "a" order by "b" desc) as "n" from "t""#,
+        r#"select case when "a" > ? then ? end, (select "b" from "u"), "c" from "t""#,
+        r#"insert into "t" ("a") values (?) on conflict ("a", "b") do update set "c" = "excluded"."c" returning "id", "a""#,
+        r#"insert or ignore into "t" ("a") select "b" from "u""#,
+        r#"update "t" set "a" = "a" + ?, "b" = "b" + "c", "d" = "e" * "f", "m" = json_patch(ifnull("m", json(?)), json(?)) where "rowid" in (select "b" from "u")"#,
+        r#"create table "t" ("id" integer not null, "a" text, foreign key("a") references "u"("id"), primary key ("id", "a"))"#,
+        r#"create unique index "i" on "t" ("a", "b")"#,
+        r#"alter table "t" rename column "a" to "b""#,
+        r#"drop table if exists "t""#,
+    ] {
+        assert_shape(&[Sqlite, Unknown, Postgres], query, query);
+    }
+    assert_shape(&[MySql], r#"select "a", max("b") from "t""#, r#"select ?, max(?) from "t""#);
+    assert_shape(
+        &[Sqlite, Unknown],
+        r#"select * from "t" where "a" = "x""#,
+        r#"select * from "t" where "a" = ?"#,
+    );
+}
+
+#[test]
+fn bracketed_names_stay_on_sqlite() {
+    let query = "SELECT [line 1], [2024], t.[null], [a--b] FROM [my table]";
+    assert_shape(&[Sqlite], query, query);
+    assert_shape(&DIALECTS, "SELECT ARRAY[7], [7, 8], ['x']", "SELECT ARRAY[?], [?], [?]");
+    assert_shape(&[Postgres, Unknown], "SELECT a [7] - 1", "SELECT a [?] - ?");
+}
+
+#[test]
+fn column_positions_are_not_values() {
+    for (query, expected) in [
+        (
+            "GROUP BY 1, 2 ORDER BY 2 DESC, f(a), 1 LIMIT 3, 4",
+            "GROUP BY 1, 2 ORDER BY 2 DESC, f(a), 1 LIMIT ?",
+        ),
+        (
+            "(SELECT a FROM t ORDER BY 1) UNION SELECT a, 7",
+            "(SELECT a FROM t ORDER BY 1) UNION SELECT a, ?",
+        ),
+        (
+            "ORDER BY 7 = a, 7 + a, a = 7, field(a, 7, b), 7357",
+            "ORDER BY ? = a, ? + a, a = ?, field(a, ?, b), ?",
+        ),
+        ("ORDER BY a <-> ARRAY[7, 8, 9]", "ORDER BY a <-> ARRAY[?]"),
+        ("IDENTIFIED BY 7", "IDENTIFIED BY ?"),
+    ] {
+        assert_shape(&DIALECTS, query, expected);
+    }
+}
+
+#[test]
+fn keywords_may_touch_quotes() {
+    for (query, expected) in [
+        ("a LIKE'%x'AND'a'='b'", "a LIKE ? AND ?=?"),
+        (
+            "date'2020-01-01' + interval'1 day' - INTERVAL'1'DAY",
+            "date ? + interval ? - INTERVAL ? DAY",
+        ),
+        ("CASE a WHEN'w'THEN'x'ELSE'y'END", "CASE a WHEN ? THEN ? ELSE ? END"),
+        (
+            "SELECT'a'AS b FROM t WHERE c IN('a')OR d='e'ORDER BY f",
+            "SELECT ? AS b FROM t WHERE c IN(?)OR d=? ORDER BY f",
+        ),
+        (r"a LIKE'x\_'ESCAPE'\'AND b = 'y'", "a LIKE ? ESCAPE ? AND b = ?"),
+        (r"a LIKE ? ESCAPE '\'", "a LIKE ? ESCAPE ?"),
+        ("a = 'O'Day secret' AND b = 'secret'", "a = …"),
+        ("a = 'd'or secret in' AND b = 'secret'", "a = …"),
+    ] {
+        assert_shape(&DIALECTS, query, expected);
+    }
+    assert_shape(&[MySql], r"a LIKE ? ESCAPE'\'' AND b = 'x'", "a LIKE ? ESCAPE ? AND b = ?");
+}
+
+#[track_caller]
+fn shortened(query: &str, dialect: Dialect) -> String {
+    let shape = sql(query.as_bytes(), dialect);
+    assert_eq!(sql(&shape, dialect), shape);
+    let shape = shape.to_str().unwrap();
+    assert!(
+        shape.len() <= MAX_SQL_BYTES && shape.contains('…') && !shape.ends_with('…'),
+        "{shape}"
+    );
+    shape.into()
+}
+
+#[test]
+fn wide_selects_lose_columns_and_keep_their_tail() {
+    let columns: String = (0..400).map(|n| format!("t0.field_{n} AS field_{n}, ")).collect();
+    let tail = format!(" FROM orders t0 WHERE {}t0.id = ?", "t0.a = t0.b AND ".repeat(200));
+    let wide = format!("SELECT {columns}t0.id{tail}");
+    for dialect in DIALECTS {
+        let shape = shortened(&wide, dialect);
+        assert!(shape.starts_with("SELECT t0.field_0 AS field_0, ") && shape.ends_with(&tail));
+        assert_ne!(shortened(&wide.replace("t0.field_300", "t0.other"), dialect), shape);
+        let with_value = |value| shortened(&wide.replace("t0.field_300", value), dialect);
+        assert_eq!(with_value("'a'"), with_value("7357"));
+        let nested =
+            format!("SELECT a FROM (SELECT {columns}a FROM t UNION SELECT {columns}a FROM u) x");
+        let shape = shortened(&nested, dialect);
+        assert!(shape.contains("… FROM t UNION SELECT t0.") && shape.ends_with("… FROM u) x"));
+    }
+    let quoted = format!(r#"select {}"z" from "t" where "a" = ?"#, r#""a", "#.repeat(1000));
+    let shape = shortened(&quoted, Sqlite);
+    assert!(
+        shape.starts_with(r#"select "a", "a""#) && shape.ends_with(r#" from "t" where "a" = ?"#)
+    );
+}
+
+#[test]
+fn long_queries_collapse_or_lose_their_middle() {
     let insert = format!("INSERT INTO t VALUES {}(0, '')", "(1, 'x'), ".repeat(100_000));
     assert_shape(&DIALECTS, &insert, "INSERT INTO t VALUES (?)");
-    for unit in ["é, ", "(", "\"a\".\"b\" ", "`a b c` ", "a"] {
-        let shape = sql(unit.repeat(100_000).as_bytes(), MySql);
-        assert!(shape.len() <= MAX_SQL_BYTES && shape.to_str().unwrap().ends_with('…'));
-        assert_eq!(sql(&shape, MySql), shape);
+    let half = "a = 1 OR ".repeat(1000);
+    let with = |name| format!("SELECT a FROM t WHERE {half}{name} OR {half}z ORDER BY y");
+    for dialect in DIALECTS {
+        let shape = shortened(&with("b"), dialect);
+        assert!(
+            shape.starts_with("SELECT a FROM t WHERE a = ?") && shape.ends_with("z ORDER BY y")
+        );
+        assert_ne!(shortened(&with("c"), dialect), shape);
+        let broken = sql(format!("{} 'x", with("b")).as_bytes(), dialect);
+        assert!(broken.len() <= MAX_SQL_BYTES && broken.ends_with("…".as_bytes()));
     }
+    for unit in ["é, ", "(", "[", "\"a\".\"b\" ", "`a b c` ", "a", "select \"a\" from \"t\" ("] {
+        for dialect in [MySql, Sqlite] {
+            shortened(&unit.repeat(20_000), dialect);
+        }
+    }
+}
+
+/// Stored profiles are compared with later ones, so the fingerprint must never change.
+#[test]
+fn the_fingerprint_is_fixed() {
+    let query = format!("SELECT {} FROM t", "a".repeat(5000));
+    assert_eq!(shortened(&query, MySql), "SELECT …xxbhqaxxzyxm… FROM t");
 }
 
 #[test]
@@ -171,16 +324,26 @@ proptest! {
         ][..]),
         values in prop::collection::vec((soup(&[
             "secret", " secret ", "'", "\"", "\\", "`", "--", "-- ", "#", "/*", "*/", "\n", "$$", ",",
-        ]), any::<prop::sample::Index>(), select(&[" AND a = ", ", ", " OR b LIKE ", " || "][..])), 1..5),
+        ]), any::<prop::sample::Index>(), select(&[
+            " AND a = ", " OR b LIKE ", " || ", " OR b LIKE", "AND a = ", "OR b BETWEEN 1 AND", " + interval",
+            "AND a = date", "ESCAPE", ", a = ", ", ",
+        ][..])), 1..5),
+        table in select(&["t", "\"t\""][..]),
     ) {
-        let mut query = String::from("SELECT a FROM t WHERE 1");
+        let start = format!("SELECT a FROM {table} WHERE ");
+        let mut query = format!("{start}1");
         for (text, spelling, joint) in values {
+            let spellings = spellings(&text.to_str_lossy(), dialect, backslash_escapes);
+            let value: &String = spelling.get(&spellings);
+            // Only a quote can touch a keyword.
+            query += if query.ends_with(['\'', '"']) { "" } else { " " };
             query += joint;
-            query += spelling.get::<String>(&spellings(&text.to_str_lossy(), dialect, backslash_escapes));
+            query += if value.starts_with(['\'', '"']) { "" } else { " " };
+            query += value;
         }
         for told in [dialect, Unknown] {
             let shape = sql(query.as_bytes(), told).to_string();
-            prop_assert!(shape.starts_with("SELECT a FROM t WHERE "), "{shape}");
+            prop_assert!(shape.starts_with(&start), "{shape}");
             prop_assert!(!shape.contains("secret") && !shape.contains("7357"), "{told:?} {query} -> {shape}");
         }
     }
@@ -188,10 +351,24 @@ proptest! {
     #[test]
     fn any_shape_is_stable_and_fits_a_key(dialect in select(&DIALECTS[..]), query in soup(&[
         "a", "1", " ", ",", "(", ")", "'", "'x'", "\"", "\"x\"", "`", "\\", "-", "/", "*", "#", "$", "?",
-        ":", ".", "==>", "@", "@1", "select ", " from ", "null", "=", "\n", "e",
+        ":", ".", "==>", "@", "@1", "select ", " from ", "null", "=", "\n", "e", "[", "]", " order by ",
+        "like", "and", "escape", " from \"t\" ", " set ", " on ",
     ])) {
         let shape = sql(&query, dialect);
         prop_assert!(fits_a_classic_key(&shape), "{shape}");
+        prop_assert_eq!(sql(&shape, dialect), shape);
+    }
+
+    #[test]
+    fn any_long_shape_is_stable_and_complete(dialect in select(&DIALECTS[..3]), (head, tail) in (
+        soup(&["a ", "(", ")", ",", "select ", " from ", "\"x\" ", "`x y` ", "=", "1 ", " order by "]),
+        soup(&["a ", "(", ")", ",", "select ", " from ", "\"x\" ", "`x y` ", "=", "1 ", " order by "]),
+    )) {
+        let with_word = |length| [&head[..], b" ", &b"w".repeat(length), b" ", &tail].concat();
+        let shape = sql(&with_word(MAX_SQL_BYTES - 20), dialect);
+        prop_assert!(shape.len() <= MAX_SQL_BYTES);
+        let is_incomplete = |shape: &[u8]| shape.ends_with("…".as_bytes());
+        prop_assert_eq!(is_incomplete(&shape), is_incomplete(&sql(&with_word(2), dialect)), "{}", shape);
         prop_assert_eq!(sql(&shape, dialect), shape);
     }
 

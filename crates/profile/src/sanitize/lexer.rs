@@ -2,6 +2,8 @@
 
 use bstr::ByteSlice;
 
+use super::keywords::{may_follow_string, may_precede_string};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Syntax {
     MySql,
@@ -14,12 +16,14 @@ pub(super) enum Syntax {
 pub(super) struct Reading {
     pub syntax: Syntax,
     pub backslash_escapes: bool,
+    /// Only on a server that is known to be SQLite, as `[1]` holds a value on others.
+    pub bracketed_names: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Word,
-    /// In backticks.
+    /// In backticks or brackets.
     QuotedName,
     /// A name or a string, depending on the server and its mode.
     DoubleQuoted,
@@ -62,6 +66,13 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
+/// Empty for a word that is longer than any keyword of interest.
+pub(super) fn uppercase<'a>(word: &[u8], buffer: &'a mut [u8; 10]) -> &'a [u8] {
+    let Some(upper) = buffer.get_mut(..word.len()) else { return &[] };
+    upper.iter_mut().zip(word).for_each(|(upper, byte)| *upper = byte.to_ascii_uppercase());
+    upper
+}
+
 impl<'a> Iterator for Lexer<'a> {
     type Item = Token<'a>;
 
@@ -81,6 +92,11 @@ impl<'a> Lexer<'a> {
         Self { sql, position: 0, reading }
     }
 
+    /// Where the last token ended.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
     /// Zero past the end.
     fn at(&self, position: usize) -> u8 {
         self.sql.get(position).copied().unwrap_or(0)
@@ -96,13 +112,17 @@ impl<'a> Lexer<'a> {
     /// The token's kind and end, or `None` for what no well-quoted query holds.
     #[inline]
     fn token_at(&self, start: usize, first: u8) -> Option<(Kind, usize)> {
-        let Reading { syntax, backslash_escapes } = self.reading;
+        let Reading { syntax, backslash_escapes, bracketed_names } = self.reading;
         let mysql = syntax == Syntax::MySql;
         let before = self.at(start.wrapping_sub(1));
         Some(match (first, self.at(start + 1)) {
+            (b'\'', b'\\') if self.is_escape_clause(start) => {
+                (Kind::String, self.string_end(start, false)?)
+            }
             (b'\'', _) => (Kind::String, self.string_end(start, backslash_escapes)?),
             (b'"', _) => (Kind::DoubleQuoted, self.string_end(start, mysql && backslash_escapes)?),
             (b'`', _) => (Kind::QuotedName, self.quoted_end(start, false)?),
+            (b'[', _) if bracketed_names && !is_word_byte(before) => self.bracket(start),
             (b'0'..=b'9', _) => (Kind::Number, self.number_end(start)),
             (b'.', b'0'..=b'9') => (Kind::Number, self.number_end(start)),
             (b'$', _) => self.dollar_token(start)?,
@@ -137,7 +157,26 @@ impl<'a> Lexer<'a> {
 
     /// A word that touches the closing quote, as in `'O'Brien'`, was meant to be inside.
     fn string_end(&self, start: usize, backslash_escapes: bool) -> Option<usize> {
-        self.quoted_end(start, backslash_escapes).filter(|&end| !is_word_byte(self.at(end)))
+        let end = self.quoted_end(start, backslash_escapes)?;
+        let word = &self.sql[end..self.end_of_run(end, is_word_byte)];
+        (word.is_empty() || may_follow_string(word)).then_some(end)
+    }
+
+    /// `ESCAPE` takes one character, so `ESCAPE '\'` is a whole string in any mode.
+    fn is_escape_clause(&self, start: usize) -> bool {
+        let before = self.sql[..start].trim_ascii_end();
+        self.at(start + 2) == b'\''
+            && self.at(start + 3) != b'\''
+            && before[before.len().saturating_sub(6)..].eq_ignore_ascii_case(b"escape")
+    }
+
+    /// `[a name]`, unless it holds what a list of values does.
+    fn bracket(&self, start: usize) -> (Kind, usize) {
+        let end = self.end_of_run(start + 1, |byte| byte >= b' ' && !b"[]'\",".contains(&byte));
+        match self.at(end) {
+            b']' => (Kind::QuotedName, end + 1),
+            _ => (Kind::Symbol(b'['), start + 1),
+        }
     }
 
     /// Takes in `0xFF`, `1_000` and `1.5e-3`.
@@ -168,7 +207,7 @@ impl<'a> Lexer<'a> {
             (b"e" | b"E", b'\'') => (end, true),
             (b"b" | b"B" | b"n" | b"N" | b"x" | b"X" | [b'_', ..], b'\'') => (end, escapes),
             // Either the quotes are out of step, or this is a form such as Oracle's q'[...]'.
-            (_, b'\'') => return None,
+            (word, b'\'') if !may_precede_string(word) => return None,
             _ => return Some((Kind::Word, end)),
         };
         Some((Kind::String, self.string_end(quote, escapes)?))

@@ -4,8 +4,11 @@
 //! Every result is its own sanitised form, is capped in length, never holds `==>` and never ends
 //! in `@n`, so it can stand in a key of the classic array.
 
+mod columns;
+mod keywords;
 mod lexer;
 mod shape;
+mod shorten;
 mod source;
 mod sql;
 mod url;

@@ -6,7 +6,8 @@ use bstr::ByteSlice;
 
 use super::{
     ELLIPSIS,
-    lexer::{Kind, Lexer, Reading, Token, is_word_byte},
+    columns::Columns,
+    lexer::{Kind, Lexer, Reading, Token, is_word_byte, uppercase},
 };
 
 pub(super) struct Shape {
@@ -14,13 +15,24 @@ pub(super) struct Shape {
     pub well_quoted: bool,
 }
 
-pub(super) fn shape(sql: &[u8], reading: Reading, double_quotes_are_names: bool) -> Shape {
+/// Where `"x"` is a name, and not a string.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum QuotedNames {
+    Everywhere,
+    /// Also wherever a column stands, in a query that quotes its table so.
+    AsColumns,
+    WhereNoStringFits,
+}
+
+pub(super) fn shape(sql: &[u8], reading: Reading, names: QuotedNames) -> Shape {
+    let mut lexer = Lexer::new(sql, reading);
     let mut writer = Writer {
         out: Vec::with_capacity(sql.len().min(512)),
-        double_quotes_are_names,
+        double_quotes_are_names: names == QuotedNames::Everywhere,
+        columns: (names == QuotedNames::AsColumns).then(|| Columns::new(lexer.clone())),
         ..Writer::default()
     };
-    let mut lexer = Lexer::new(sql, reading);
+    let mut well_quoted = true;
     while let Some(token) = lexer.next() {
         if writer.write(token, &lexer).is_none() {
             // Any quote so far may be the one that is out of step.
@@ -29,10 +41,15 @@ pub(super) fn shape(sql: &[u8], reading: Reading, double_quotes_are_names: bool)
                 writer.out.push(b' ');
             }
             writer.out.extend_from_slice(ELLIPSIS);
-            return Shape { text: writer.out, well_quoted: false };
+            well_quoted = false;
+            break;
         }
     }
-    Shape { text: writer.out, well_quoted: true }
+    // Columns come before their table, so they were kept on trust.
+    if writer.columns.is_some_and(|columns| !columns.were_names(writer.has_quoted_table)) {
+        return shape(sql, reading, QuotedNames::WhereNoStringFits);
+    }
+    Shape { text: writer.out, well_quoted }
 }
 
 /// What the last token says about the next.
@@ -46,6 +63,7 @@ enum Previous {
     /// `IS` or `NOT`, after which `NULL` is syntax.
     IsOrNot,
     Distinct,
+    OrderOrGroup,
     /// Only a name can follow: `JOIN`, `INTO`.
     BeforeTable,
     /// The table that followed it.
@@ -63,24 +81,29 @@ struct Group {
     /// Here `FROM` names a table, as it does not in `TRIM(x FROM y)`.
     is_query: bool,
     lists_columns: bool,
+    /// In `ORDER BY` or `GROUP BY`, where a lone number is a column's position.
+    lists_positions: bool,
     last_child: Range<usize>,
 }
 
 #[derive(Default)]
-struct Writer {
+struct Writer<'a> {
     out: Vec<u8>,
     double_quotes_are_names: bool,
+    columns: Option<Columns<'a>>,
     /// A table was named in double quotes, so the query's author quotes names that way.
     has_quoted_table: bool,
     previous: Previous,
     pending_space: bool,
     first_quote: Option<usize>,
     last_value: Range<usize>,
+    /// Where the last `BY` ends.
+    by_end: usize,
     group: Group,
     outer_groups: Vec<Group>,
 }
 
-impl Writer {
+impl Writer<'_> {
     /// `None` where the quoting is broken.
     #[inline]
     fn write(&mut self, token: Token, rest: &Lexer) -> Option<()> {
@@ -99,10 +122,17 @@ impl Writer {
                 self.pending_space = true;
             }
             Kind::String => self.string(),
+            Kind::Number if self.group.lists_positions && self.is_position(token.text, rest) => {
+                self.start_token();
+                self.out.extend_from_slice(token.text);
+                self.previous = Previous::Other;
+            }
             Kind::Number => self.value(b"?"),
             Kind::Placeholder if token.text[0] == b'?' => self.value(b"?"),
             Kind::Placeholder => self.value(token.text),
-            Kind::DoubleQuoted if !self.is_name(token.text, rest) => self.string(),
+            Kind::DoubleQuoted if !self.is_name(token.text, rest) && !self.is_column(rest) => {
+                self.string()
+            }
             Kind::DoubleQuoted | Kind::QuotedName => self.quoted_name(token)?,
             Kind::Word => self.word(token.text),
             Kind::Symbol(b'-' | b'+') if self.is_sign(rest) => {}
@@ -119,6 +149,7 @@ impl Writer {
     }
 
     fn string(&mut self) {
+        self.pending_space |= self.out.last().is_some_and(|&byte| is_word_byte(byte));
         self.value(b"?");
         self.first_quote.get_or_insert(self.last_value.start);
     }
@@ -151,6 +182,19 @@ impl Writer {
             && rest.clone().next().is_some_and(|next| next.kind == Kind::Number)
     }
 
+    fn is_position(&self, number: &[u8], rest: &Lexer) -> bool {
+        let starts_item = self.out.len() == self.by_end || self.out.last() == Some(&b',');
+        if !starts_item || number.len() > 3 || !number.iter().all(u8::is_ascii_digit) {
+            return false;
+        }
+        rest.clone().find(|next| next.kind != Kind::Comment).is_none_or(|next| {
+            let mut buffer = [0; 10];
+            let next = uppercase(next.text, &mut buffer);
+            matches!(next, b"," | b")" | b";" | b"ASC" | b"DESC" | b"NULLS" | b"COLLATE")
+                || ends_positions(next)
+        })
+    }
+
     fn symbol(&mut self, symbol: u8) {
         // Two minus signs that MySQL reads as such would start a comment in the shape.
         self.pending_space |= symbol == b'-' && self.out.last() == Some(&b'-');
@@ -163,6 +207,7 @@ impl Writer {
                 self.outer_groups.push(std::mem::replace(&mut self.group, inner));
             }
             b')' => self.close_group(),
+            b'[' | b'{' => self.group.lists_positions = false,
             b';' => self.group = Group { start: self.group.start, ..Group::default() },
             _ => {}
         }
@@ -203,9 +248,15 @@ impl Writer {
         if matches!(keyword, b"NULL" | b"TRUE" | b"FALSE") && after != Previous::IsOrNot {
             return self.value(b"?");
         }
+        self.pending_space |= after == Previous::Value;
         self.start_token();
         self.out.extend_from_slice(word);
         let group = &mut self.group;
+        if after == Previous::OrderOrGroup && keyword == b"BY" {
+            (group.lists_positions, self.by_end) = (true, self.out.len());
+        } else if group.lists_positions && ends_positions(keyword) {
+            group.lists_positions = false;
+        }
         if !matches!(keyword, b"ASC" | b"DESC") {
             group.lists_columns = false;
         }
@@ -223,6 +274,7 @@ impl Writer {
             b"AS" if group.is_query => Previous::BeforeAlias,
             b"IS" | b"NOT" => Previous::IsOrNot,
             b"DISTINCT" => Previous::Distinct,
+            b"ORDER" | b"GROUP" => Previous::OrderOrGroup,
             _ => Previous::Other,
         };
     }
@@ -238,6 +290,10 @@ impl Writer {
         self.has_quoted_table |= is_table;
         self.previous = if is_table { Previous::Table } else { Previous::Other };
         Some(())
+    }
+
+    fn is_column(&mut self, rest: &Lexer) -> bool {
+        self.columns.as_mut().is_some_and(|columns| columns.is_name_at(rest.position()))
     }
 
     /// MySQL and SQLite take `"x"` as a string too, so it is kept only where one makes no sense.
@@ -259,6 +315,32 @@ impl Writer {
     }
 }
 
+/// Whether this keyword starts the clause after `ORDER BY` or `GROUP BY`.
+fn ends_positions(keyword: &[u8]) -> bool {
+    matches!(
+        keyword,
+        b"LIMIT"
+            | b"OFFSET"
+            | b"FETCH"
+            | b"HAVING"
+            | b"WINDOW"
+            | b"ORDER"
+            | b"UNION"
+            | b"EXCEPT"
+            | b"INTERSECT"
+            | b"SELECT"
+            | b"FOR"
+            | b"LOCK"
+            | b"INTO"
+            | b"ON"
+            | b"WITH"
+            | b"RETURNING"
+            | b"SEPARATOR"
+            | b"ROWS"
+            | b"RANGE"
+    )
+}
+
 /// Whether `= ?`, `IS NOT NULL`, `IN (1` or the like comes next. Only a column is compared so.
 fn is_comparison_with_value(rest: &Lexer) -> bool {
     for (index, token) in rest.clone().take(5).enumerate() {
@@ -273,11 +355,4 @@ fn is_comparison_with_value(rest: &Lexer) -> bool {
         }
     }
     false
-}
-
-/// Empty for a word that is longer than any keyword of interest.
-fn uppercase<'a>(word: &[u8], buffer: &'a mut [u8; 10]) -> &'a [u8] {
-    let Some(upper) = buffer.get_mut(..word.len()) else { return &[] };
-    upper.iter_mut().zip(word).for_each(|(upper, byte)| *upper = byte.to_ascii_uppercase());
-    upper
 }

@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::{
     ELLIPSIS,
     lexer::{Reading, Syntax},
-    shape::shape,
+    shape::{QuotedNames, shape},
+    shorten::shorten,
 };
 use crate::{Text, classic::ARROW};
 
@@ -20,7 +21,8 @@ pub enum Dialect {
     Unknown,
 }
 
-/// Literals become `?`, lists of them collapse, comments go and white space is normal.
+/// Literals become `?`, lists of them collapse, comments go and white space is normal. A shape ends
+/// with `…` only where the query's quoting is broken or doubtful.
 pub fn sql(sql: &[u8], dialect: Dialect) -> Text {
     // A cut can take away the context that made a quoted word a name, and a collapse can bring
     // equal groups together, so the shape is taken until it stands still.
@@ -44,19 +46,24 @@ fn capped_shape(sql: &[u8], dialect: Dialect) -> Vec<u8> {
         text = text.replace(ARROW, "== >");
     }
     if text.len() > MAX_SQL_BYTES {
-        cut(&mut text, MAX_SQL_BYTES - ELLIPSIS.len());
+        text = shorten(&text, usual_reading(dialect));
     }
     text
 }
 
+fn usual_reading(dialect: Dialect) -> Reading {
+    let (syntax, backslash_escapes) = match dialect {
+        Dialect::MySql | Dialect::Unknown => (Syntax::MySql, true),
+        Dialect::Postgres => (Syntax::Postgres, false),
+        Dialect::Sqlite => (Syntax::Sqlite, false),
+    };
+    Reading { syntax, backslash_escapes, bracketed_names: dialect == Dialect::Sqlite }
+}
+
 /// As much of the shape as all likely readings of the query agree on.
 fn agreed_shape(sql: &[u8], dialect: Dialect) -> Vec<u8> {
-    let reading = |syntax, backslash_escapes| Reading { syntax, backslash_escapes };
-    let usual = match dialect {
-        Dialect::MySql | Dialect::Unknown => reading(Syntax::MySql, true),
-        Dialect::Postgres => reading(Syntax::Postgres, false),
-        Dialect::Sqlite => reading(Syntax::Sqlite, false),
-    };
+    let usual = usual_reading(dialect);
+    let reading = |syntax, backslash_escapes| Reading { syntax, backslash_escapes, ..usual };
     let others: &[Reading] = match dialect {
         // NO_BACKSLASH_ESCAPES and standard_conforming_strings switch the backslash's meaning.
         Dialect::MySql | Dialect::Postgres if sql.find_byte(b'\\').is_some() => {
@@ -70,10 +77,15 @@ fn agreed_shape(sql: &[u8], dialect: Dialect) -> Vec<u8> {
         ],
         _ => &[],
     };
-    let double_quotes_are_names = dialect == Dialect::Postgres;
-    let mut agreed = shape(sql, usual, double_quotes_are_names).text;
+    let names = match dialect {
+        Dialect::Postgres => QuotedNames::Everywhere,
+        // Where a table in double quotes is valid, only SQLite takes a string in them as well.
+        Dialect::Sqlite | Dialect::Unknown => QuotedNames::AsColumns,
+        Dialect::MySql => QuotedNames::WhereNoStringFits,
+    };
+    let mut agreed = shape(sql, usual, names).text;
     for &other in others {
-        let other = shape(sql, other, double_quotes_are_names);
+        let other = shape(sql, other, names);
         // A known server that can read the query the usual way, and in no other, does just that.
         let possible = other.well_quoted || dialect == Dialect::Unknown;
         if possible && other.text != agreed {
