@@ -169,11 +169,13 @@ fn keywords_may_touch_quotes() {
         ),
         (r"a LIKE'x\_'ESCAPE'\'AND b = 'y'", "a LIKE ? ESCAPE ? AND b = ?"),
         (r"a LIKE ? ESCAPE '\'", "a LIKE ? ESCAPE ?"),
+        (r"(a LIKE ? ESCAPE'\') OR b = '%'", "(a LIKE ? ESCAPE ?) OR b = ?"),
         ("a = 'O'Day secret' AND b = 'secret'", "a = …"),
         ("a = 'd'or secret in' AND b = 'secret'", "a = …"),
     ] {
         assert_shape(&DIALECTS, query, expected);
     }
+    assert_shape(&[MySql, Postgres], r"a ESCAPE'\' secret -- '", "a ESCAPE …");
     assert_shape(&[MySql], r"a LIKE ? ESCAPE'\'' AND b = 'x'", "a LIKE ? ESCAPE ? AND b = ?");
 }
 
@@ -326,7 +328,7 @@ proptest! {
             "secret", " secret ", "'", "\"", "\\", "`", "--", "-- ", "#", "/*", "*/", "\n", "$$", ",",
         ]), any::<prop::sample::Index>(), select(&[
             " AND a = ", " OR b LIKE ", " || ", " OR b LIKE", "AND a = ", "OR b BETWEEN 1 AND", " + interval",
-            "AND a = date", "ESCAPE", ", a = ", ", ",
+            "AND a = date", "OR b LIKE'%'ESCAPE'!'AND a = ", ", a = ", ", ",
         ][..])), 1..5),
         table in select(&["t", "\"t\""][..]),
     ) {

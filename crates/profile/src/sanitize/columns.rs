@@ -196,9 +196,10 @@ impl<'a> Columns<'a> {
 
     fn begin(&mut self, clause: Clause) -> Expect {
         let expect = if clause == Clause::Other { Expect::Value } else { Expect::Column };
+        let after_comma =
+            if matches!(clause, Clause::Where | Clause::On) { Expect::Value } else { expect };
         let select = self.scope.select;
-        self.scope =
-            Scope { clause, first: expect, after_comma: expect, select, ..Scope::default() };
+        self.scope = Scope { clause, first: expect, after_comma, select, ..Scope::default() };
         expect
     }
 

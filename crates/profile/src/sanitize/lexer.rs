@@ -165,9 +165,13 @@ impl<'a> Lexer<'a> {
     /// `ESCAPE` takes one character, so `ESCAPE '\'` is a whole string in any mode.
     fn is_escape_clause(&self, start: usize) -> bool {
         let before = self.sql[..start].trim_ascii_end();
-        self.at(start + 2) == b'\''
-            && self.at(start + 3) != b'\''
-            && before[before.len().saturating_sub(6)..].eq_ignore_ascii_case(b"escape")
+        let keyword = &before[before.len().saturating_sub(6)..];
+        if self.at(start + 2) != b'\'' || !keyword.eq_ignore_ascii_case(b"escape") {
+            return false;
+        }
+        let next = self.end_of_run(start + 3, |byte| byte <= b' ');
+        matches!(self.at(next), 0 | b')' | b',' | b';')
+            || may_follow_string(&self.sql[next..self.end_of_run(next, is_word_byte)])
     }
 
     /// `[a name]`, unless it holds what a list of values does.
