@@ -12,6 +12,7 @@ mod shorten;
 mod source;
 mod sql;
 mod url;
+mod words;
 
 pub use source::{source, source_path};
 pub use sql::{Dialect, MAX_SQL_BYTES, sql};

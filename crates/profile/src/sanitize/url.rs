@@ -2,16 +2,61 @@
 
 use bstr::ByteSlice;
 
-use super::ELLIPSIS;
+use super::{ELLIPSIS, words::is_words};
 use crate::Text;
 
 pub const MAX_URL_BYTES: usize = 1024;
 const MAX_HOST_BYTES: usize = 260;
 const MASK: &[u8] = b"{id}";
 
-const WORDS_WITH_DIGITS: [&str; 14] = [
-    "2fa", "base64", "ec2", "i18n", "ipv4", "ipv6", "k8s", "l10n", "md5", "oauth1", "oauth2", "s3",
-    "saml2", "sha256",
+const WORDS_WITH_DIGITS: [&str; 47] = [
+    "2d",
+    "2fa",
+    "3d",
+    "3ds",
+    "3ds2",
+    "a11y",
+    "auth0",
+    "b2b",
+    "b2c",
+    "base64",
+    "e2e",
+    "ec2",
+    "fido2",
+    "ga4",
+    "h5p",
+    "html5",
+    "http2",
+    "i18n",
+    "ipv4",
+    "ipv6",
+    "k8s",
+    "l10n",
+    "m3u8",
+    "md5",
+    "mp3",
+    "mp4",
+    "neo4j",
+    "o365",
+    "oauth1",
+    "oauth2",
+    "office365",
+    "p2p",
+    "psd2",
+    "route53",
+    "s3",
+    "saml2",
+    "sha1",
+    "sha256",
+    "sha512",
+    "typo3",
+    "typo3conf",
+    "typo3temp",
+    "u2f",
+    "utf8",
+    "w3c",
+    "web3",
+    "x509",
 ];
 const FILE_TYPES: [&str; 18] = [
     "css", "csv", "gif", "gz", "htm", "html", "jpeg", "jpg", "js", "json", "pdf", "php", "png",
@@ -23,14 +68,15 @@ pub fn url(url: &[u8]) -> Text {
     let url = url.trim_ascii();
     let (scheme, rest) = url.split_at(scheme_length(url).unwrap_or(0));
     let (authority, rest) = rest.split_at(rest.find_byteset(b"/?#").unwrap_or(rest.len()));
-    let mut out = scheme.to_ascii_lowercase();
+    let mut out = Vec::with_capacity(url.len().min(128));
+    out.extend(scheme.iter().map(u8::to_ascii_lowercase));
     let Some(host) = host_and_port(authority, rest) else {
         out.extend_from_slice(ELLIPSIS);
         return out.into();
     };
     out.extend(host.iter().map(u8::to_ascii_lowercase));
     let path = &rest[..rest.find_byteset(b"?#").unwrap_or(rest.len())];
-    for part in path.split_str("/").skip(1) {
+    for part in path.split(|&byte| byte == b'/').skip(1) {
         out.push(b'/');
         let start = out.len();
         write_path_part(part, &mut out);
@@ -83,20 +129,6 @@ fn write_path_part(part: &[u8], out: &mut Vec<u8>) {
 
 fn is_one_of(words: &[&str], text: &[u8]) -> bool {
     words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
-}
-
-/// `wp-admin`, `getUserById` and `{slug}`, but no random letters.
-fn is_words(text: &[u8]) -> bool {
-    let is_word = |word: &[u8]| {
-        let capitals = word.iter().filter(|byte| byte.is_ascii_uppercase()).count();
-        let is_hex = word.len() >= 8 && word.iter().all(u8::is_ascii_hexdigit);
-        let is_random = match capitals {
-            0 => word.len() >= 20,
-            _ => word.len() >= 8 && capitals * 3 > word.len() || word.len() >= 32,
-        };
-        word.iter().all(u8::is_ascii_alphabetic) && !is_hex && !is_random
-    };
-    text.len() <= 64 && text.split(|byte| b"-_.~{}".contains(byte)).all(is_word)
 }
 
 /// `v2` or `v1.1`.
