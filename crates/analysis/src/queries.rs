@@ -53,7 +53,7 @@ impl Repeats {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Query {
     pub shape: Text,
-    /// False where the shape is cut off, or is `(other)`, so that it may stand for different queries.
+    /// False where the shape hides more than values, or is `(other)`, so that it may stand for different queries.
     pub is_one_shape: bool,
     /// One of those that sent it.
     pub function: FunctionId,
@@ -98,7 +98,8 @@ pub fn queries(profile: &Profile) -> Vec<Query> {
     for (shape, by_issuer) in costs {
         let function = senders[&Some(shape)];
         let kind = profile.functions[function].detail.as_ref().map(|detail| detail.kind);
-        let is_one_shape = matches!(kind, Some(DetailKind::Sql(_))) && !sanitize::is_cut(shape);
+        let is_one_shape =
+            matches!(kind, Some(DetailKind::Sql(_))) && !sanitize::hides_more_than_values(shape);
         let mut query = Query {
             shape: shape.clone(),
             is_one_shape,

@@ -6,7 +6,7 @@ use std::{
 };
 
 use xhprof_profile::{
-    Mode,
+    Flags, Mode,
     token::{Grant, PublicKey},
 };
 
@@ -35,10 +35,13 @@ fn the_printed_key_accepts_the_printed_tokens() {
     let grant = |args, time| key.verify(token(args).unwrap().as_bytes(), time);
     assert_eq!(
         grant(&["--cpu", "--memory"], now),
-        Some(Grant { mode: Mode::Hierarchical, flags: 6 })
+        Some(Grant {
+            mode: Mode::Hierarchical,
+            flags: Flags { cpu: true, memory: true, no_builtins: false }
+        })
     );
     assert_eq!(grant(&[], now + 3600), None);
-    let sampled = Some(Grant { mode: Mode::Sampled, flags: 0 });
+    let sampled = Some(Grant { mode: Mode::Sampled, flags: Flags::default() });
     assert_eq!(grant(&["--sampled", "--expires", "2h"], now + 3600), sampled);
     assert!(token(&["--expires", "1y"]).unwrap_err().contains("30d"));
 }

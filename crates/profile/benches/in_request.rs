@@ -3,9 +3,8 @@
 use std::{hint::black_box, time::Instant};
 
 use xhprof_profile::{
-    Cost, Function, Functions, Metric, Mode, NodeId, Profile, Run, TreeBuilder,
-    sanitize::{self, Dialect},
-    store,
+    Cost, Dialect, Function, Functions, Kind, Metric, Mode, NodeId, Profile, Run, TreeBuilder,
+    sanitize, store,
     token::{Grant, SecretKey},
 };
 
@@ -31,11 +30,11 @@ fn profile_of(paths: usize) -> Profile {
         let function = functions.intern(Function {
             file: Some(format!("/srv/shop/src/Service/Part{}.php", number / 8).into()),
             line: number % 500,
-            ..Function::named(format!("App\\Service\\Part{}::step{number}", number / 8))
+            ..Function::new(Kind::User, format!("App\\Service\\Part{}::step{number}", number / 8))
         });
         let node = tree.child(NodeId(random.u32(..tree.nodes().len() as u32)), function);
         let (calls, wall) = (random.i64(1..100), random.i64(1..1_000_000));
-        tree.charge(node, Cost { calls, wall, ..Cost::default() });
+        tree.charge(node, Cost::of(Metric::Calls, calls).with(Metric::Wall, wall));
     }
     Profile {
         mode: Mode::Hierarchical,
@@ -45,6 +44,7 @@ fn profile_of(paths: usize) -> Profile {
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
         timeline: None,
+        capture: Default::default(),
     }
 }
 
@@ -83,7 +83,9 @@ fn main() {
     }
 
     let secret = SecretKey::generate().unwrap();
-    let (key, token) =
-        (secret.public_key(), secret.sign(Grant { mode: Mode::Sampled, flags: 0 }, 1));
+    let (key, token) = (
+        secret.public_key(),
+        secret.sign(Grant { mode: Mode::Sampled, flags: Default::default() }, 1),
+    );
     measure("Checking a token", 1001, |_| assert!(key.verify(token.as_bytes(), 0).is_some()));
 }

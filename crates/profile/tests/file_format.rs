@@ -1,13 +1,29 @@
-//! The files in `version-1/` must open, whole, in every later release. Never change them.
+//! The files in the `version-` folders must open, whole, in every later release. Never change them.
 
 use xhprof_profile::{
-    Metric, Profile, Reason, Run, Text,
+    Capture, DetailKind, Dialect, End, Fatal, Hooks, Kind, Metric, Peak, Profile, Reason, Run,
+    Text,
     classic::{EdgeArray, SampleArray},
     file,
 };
 
 const HIERARCHICAL: &str = include_str!("version-1/hierarchical.xhprof.json");
 const SAMPLED: &str = include_str!("version-1/sampled.xhprof.json");
+const VERSION_2: &str = include_str!("version-2/hierarchical.xhprof.json");
+
+fn kinds(profile: &Profile) -> Vec<Kind> {
+    profile.functions.as_slice()[3..].iter().map(|function| function.kind).collect()
+}
+
+fn detail_kinds(profile: &Profile) -> Vec<DetailKind> {
+    profile
+        .functions
+        .as_slice()
+        .iter()
+        .flat_map(|function| &function.detail)
+        .map(|detail| detail.kind)
+        .collect()
+}
 
 fn read(json: &str) -> Profile {
     file::read(json.as_bytes()).unwrap()
@@ -46,9 +62,50 @@ fn a_hierarchical_file_of_version_1_opens_whole() {
         reason: Reason::Slow,
         rate: 0.25,
         min_duration_us: 500,
-        cut_short: true,
+        end: End::CutShort,
+        peak: Some(Peak { bytes: 4096, at_most: Some(4096), inherited: Some(0), was_reset: false }),
+        ..Run::default()
     };
     assert_eq!(profile.run, run);
+    assert_eq!(kinds(&profile), [Kind::User, Kind::Sql, Kind::User]);
+    assert_eq!(detail_kinds(&profile), [DetailKind::Sql(Dialect::Unknown)]);
+    assert_eq!(
+        profile.capture,
+        Capture { builtins: Some(true), details: Some(true), ..Capture::default() }
+    );
+}
+
+#[test]
+fn a_file_of_version_2_opens_whole() {
+    let profile = read(VERSION_2);
+    assert_eq!(kinds(&profile), [Kind::User, Kind::Sql, Kind::Http, Kind::Compile]);
+    assert_eq!(detail_kinds(&profile), [DetailKind::Sql(Dialect::MySql), DetailKind::Url]);
+    let capture = Capture {
+        builtins: Some(true),
+        details: Some(true),
+        ignored: vec!["array_map".into()],
+        hooks: Some(Hooks::Proxy),
+        ..Capture::default()
+    };
+    assert_eq!(profile.capture, capture);
+    let Run { end, peak, cpu_us, response_us, parent_pid, .. } = profile.run.clone();
+    assert_eq!(
+        end,
+        End::Fatal { kind: Fatal::MemoryLimit, file: Some("/srv/job.php".into()), line: 7 }
+    );
+    assert_eq!(
+        peak,
+        Some(Peak { bytes: 900, at_most: Some(5000), inherited: Some(5000), was_reset: false })
+    );
+    assert_eq!(
+        (cpu_us, response_us, parent_pid, profile.run.is_child()),
+        (Some(300), None, Some(41), true)
+    );
+
+    let mut written = Vec::new();
+    file::write(&profile, &mut written).unwrap();
+    let value = |json| serde_json::from_slice::<serde_json::Value>(json).unwrap();
+    assert_eq!(value(&written), value(VERSION_2.as_bytes()));
 }
 
 #[test]
@@ -67,6 +124,7 @@ fn a_sampled_file_of_version_1_opens_whole() {
             "1798873554.360000 retry==>retry@1==>usleep",
         ]
     );
+    assert_eq!(profile.capture.interval_us, Some(10_000));
     assert_eq!((profile.total()[Metric::Wall], profile.timeline.unwrap().dropped), (40_000_000, 1));
 }
 
@@ -82,11 +140,11 @@ fn what_is_written_reads_back_the_same() {
 #[test]
 fn each_kind_of_damage_is_named() {
     let damages = [
-        (HIERARCHICAL, "\"xhprof_format\": 1", "\"xhprof_format\": 2", "newer"),
+        (HIERARCHICAL, "\"xhprof_format\": 1", "\"xhprof_format\": 3", "newer"),
         (
             HIERARCHICAL,
             "\"xhprof_format\": 1,\n  \"mode\"",
-            "\"xhprof_format\": 2, \"kind\"",
+            "\"xhprof_format\": 3, \"kind\"",
             "newer",
         ),
         (HIERARCHICAL, "\"timeline\": null\n}", "", "cut short"),
@@ -95,6 +153,9 @@ fn each_kind_of_damage_is_named() {
         (HIERARCHICAL, "[0, 3, 4, 3, 1]", "[0, 3, 4, 3]", "differ in length"),
         (HIERARCHICAL, "0, null, 0]", "1, null, 0]", "no known file"),
         (HIERARCHICAL, "\"rate\": 0.25", "\"rate\": 0", "rate"),
+        (HIERARCHICAL, "\"xhprof_format\": 1", "\"xhprof_format\": 0", "no format version 0"),
+        (VERSION_2, "1, 2, 3, 4]", "1, 2, 3, 5]", "no known kind"),
+        (VERSION_2, "[4, 5]", "[4, 6]", "no known detail"),
         (SAMPLED, "[1, 3]", "[1, 4]", "no known node"),
         (SAMPLED, "[1, 2]", "[1, 4000000000]", "more samples"),
     ];

@@ -24,6 +24,7 @@ fn profile(started_us: u64, blocks: u64) -> Profile {
         nodes: vec![Node::default()],
         folded_edges: Vec::new(),
         timeline: None,
+        capture: Default::default(),
     }
 }
 

@@ -1,10 +1,13 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 use xhprof_profile::{
-    Mode,
+    Flags, Mode,
     token::{Error, Grant, PublicKey, SecretKey},
 };
 
-const GRANT: Grant = Grant { mode: Mode::Hierarchical, flags: 6 };
+const GRANT: Grant = Grant {
+    mode: Mode::Hierarchical,
+    flags: Flags { cpu: true, memory: true, no_builtins: false },
+};
 
 /// The first key of RFC 8032, section 7.1.
 fn known_key() -> SecretKey {
@@ -30,7 +33,7 @@ fn what_is_no_public_key_is_refused() {
 #[test]
 fn a_token_holds_until_it_expires_and_for_its_key_alone() {
     let key = known_key();
-    for grant in [GRANT, Grant { mode: Mode::Sampled, flags: u32::MAX }] {
+    for grant in [GRANT, Grant { mode: Mode::Sampled, flags: Flags::default() }] {
         let token = key.sign(grant, u64::MAX);
         assert!(token.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.'));
         assert_eq!(key.public_key().verify(token.as_bytes(), 0), Some(grant));

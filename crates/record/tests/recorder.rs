@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use xhprof_profile::{
-    Function, FunctionId, Functions, Metric, Profile, Text,
-    classic::EdgeArray,
-    recorder::{CallSite, Caps, FiberSwitch, FrameId, Key, MemoryReading, Recorder, Spare},
+    Function, FunctionId, Functions, Kind, Metric, Profile, Text, classic::EdgeArray,
 };
+use xhprof_record::memory::MemoryReading;
+use xhprof_record::recorder::{CallSite, Caps, FiberSwitch, FrameId, Key, Recorder, Spare};
 
 /// Two of the functions share a name, as closures do.
 const NAMES: [&str; 5] = ["a", "b", "c", "{closure}", "{closure}"];
@@ -41,7 +41,9 @@ fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, spare);
     let functions: Vec<FunctionId> = (NAMES.into_iter().zip(1..))
-        .map(|(name, line)| recorder.functions.intern(Function { line, ..Function::named(name) }))
+        .map(|(name, line)| {
+            recorder.functions.intern(Function { line, ..Function::new(Kind::User, name) })
+        })
         .collect();
     let mut model = Figures::from([("main()".into(), [1, 0, 0])]);
     let (mut fibers, mut running) = (BTreeMap::from([(0, Fiber::default())]), 0);
@@ -110,7 +112,11 @@ fn edges_are_exact_however_often_the_tree_is_folded() {
         EdgeArray::new(&profile).for_each(|key, cost| {
             let key = Text::from(key).to_string();
             let [calls, nanoseconds, bytes] = model[&key];
-            assert_eq!((cost[Metric::Calls], cost[Metric::Memory]), (calls, bytes), "seed {seed}, {key}");
+            assert_eq!(
+                (cost[Metric::Calls], cost[Metric::Memory]),
+                (calls, bytes),
+                "seed {seed}, {key}"
+            );
             // Each call path's time is rounded to a microsecond, up or down.
             let slack = if key == "main()" { 2 } else { 1 + 4 * calls };
             assert!((cost[Metric::Wall] - nanoseconds / 1000).abs() <= slack, "seed {seed}, {key}");
@@ -160,7 +166,7 @@ fn past_the_cap_on_edges_calls_and_time_still_add_up() {
 fn a_chain_of_fibers_starts_over_under_a_marker() {
     let caps = Caps { fiber_depth: 10, ..Caps::default() };
     let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, Spare::default());
-    let task = recorder.functions.intern(Function::named("task"));
+    let task = recorder.functions.intern(Function::new(Kind::User, "task"));
     for fiber in 0..1000 {
         recorder.enter(task, None, CallSite { frame: FrameId(fiber + 1), caller: FrameId(0) });
         recorder.switch_fiber(FiberSwitch { from: fiber, to: fiber + 1, is_return: false });
@@ -169,17 +175,26 @@ fn a_chain_of_fibers_starts_over_under_a_marker() {
     let profile = recorder.finish(1.0).0;
     assert_eq!(profile.nodes.len(), 1 + 11 + 1 + 11);
     assert!(by_callee(&profile).1.contains(&"(truncated)==>task".into()));
-    assert_eq!(xhprof_profile::analysis::Figures::new(&profile).total.calls, 1 + 1000);
+    assert_eq!(
+        profile
+            .nodes
+            .iter()
+            .filter(|node| node.function == task)
+            .map(|node| node.cost[Metric::Calls])
+            .chain(profile.folded_edges.iter().map(|edge| edge.cost[Metric::Calls]))
+            .sum::<i64>(),
+        1000
+    );
 }
 
 #[test]
 fn past_the_caps_on_functions_new_ones_share_a_name() {
     for (length, kept) in [(10, Functions::MAX_RECORDED), (1 << 20, 3 + 24)] {
         let mut functions = Functions::default();
-        let named = |n: usize| Function::named(n.to_string() + &"x".repeat(length));
+        let named = |n: usize| Function::new(Kind::User, n.to_string() + &"x".repeat(length));
         let ids: Vec<_> = (0..kept + 10).map(|n| functions.record(named(n))).collect();
         assert_eq!(functions.as_slice().len(), kept + 1);
-        assert_eq!(functions[ids[kept]], Function::named("(other)"));
+        assert_eq!(functions[ids[kept]], Function::new(Kind::Overflow, "(other)"));
         assert_eq!(functions.record(named(0)), ids[0]);
     }
 }

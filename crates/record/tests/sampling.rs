@@ -1,13 +1,10 @@
 use std::collections::BTreeMap;
 
-use xhprof_profile::{
-    Function, FunctionId, Profile, Text, Timeline,
-    classic::SampleArray,
-    sampling::{Interval, Look, MAX_SAMPLED_PATHS, SampleLog, Sightings},
-};
+use xhprof_profile::{Metric, Function, FunctionId, Kind, Profile, Text, Timeline, classic::SampleArray};
+use xhprof_record::sampling::{Interval, Look, MAX_SAMPLED_PATHS, SampleLog, Sightings};
 
 fn functions(log: &mut SampleLog, count: usize) -> Vec<FunctionId> {
-    (0..count).map(|n| log.functions.intern(Function::named(format!("f{n}")))).collect()
+    (0..count).map(|n| log.functions.intern(Function::new(Kind::User, format!("f{n}")))).collect()
 }
 
 fn stacks(profile: &Profile) -> Vec<String> {
@@ -28,7 +25,7 @@ fn a_log_past_its_caps_keeps_the_total_and_shows_what_it_dropped() {
         ticks += 3;
     }
     let profile = log.finish();
-    assert_eq!(profile.total().wall as u64, ticks * 100_000);
+    assert_eq!(profile.total()[Metric::Wall] as u64, ticks * 100_000);
     assert!(profile.nodes.len() <= MAX_SAMPLED_PATHS + functions.len());
     assert!(profile.nodes.iter().any(|node| node.function == FunctionId::FOLDED));
     let array = SampleArray::new(&profile).unwrap();
@@ -54,7 +51,7 @@ fn ticks_may_come_in_any_order() {
 fn the_longest_stacks_lose_their_outer_frames_once_all_would_not_fit() {
     for (depth, is_cut) in [(u32::MAX, true), (3, false)] {
         let mut log = SampleLog::new(100, depth);
-        let function = log.functions.intern(Function::named("n".repeat(1000)));
+        let function = log.functions.intern(Function::new(Kind::User, "n".repeat(1000)));
         for frames in 1..=400 {
             let node = log.node_of(vec![function; frames as usize]);
             log.record(node, frames..frames + 1);
@@ -95,13 +92,13 @@ fn simulate(steps: &[(u64, bool)], interval_us: u64, is_late_while_running: bool
     }
     assert!(sightings.settle(&mut log).is_empty());
     let profile = log.finish();
-    assert_eq!(profile.total().wall as u64, (next_tick - 1) * interval.0);
+    assert_eq!(profile.total()[Metric::Wall] as u64, (next_tick - 1) * interval.0);
     let walls: BTreeMap<_, _> =
-        profile.nodes.iter().map(|node| (node.function, node.cost.wall)).collect();
+        profile.nodes.iter().map(|node| (node.function, node.cost[Metric::Wall])).collect();
     functions
         .iter()
         .map(|id| {
-            100.0 * walls.get(id).map_or(0.0, |&wall| wall as f64) / profile.total().wall as f64
+            100.0 * walls.get(id).map_or(0.0, |&wall| wall as f64) / profile.total()[Metric::Wall] as f64
         })
         .collect()
 }

@@ -1,4 +1,4 @@
-use xhprof_profile::{Metric, Timeline};
+use xhprof_profile::{End, Metric, Peak};
 
 use crate::support::{Ran, Sandbox, XHPROF, profile, sampled, shop};
 
@@ -58,6 +58,8 @@ fn memory_that_was_freed_again_counts() {
     let mut run = profile(&[("", 1, 1), ("greedy", 1, 1)]);
     run.metrics = Metric::ALL.into_iter().collect();
     run.nodes[1].cost[Metric::Peak] = 3 << 20;
+    run.run.peak =
+        Some(Peak { bytes: 3 << 20, at_most: Some(3 << 20), inherited: Some(0), was_reset: false });
     sandbox.save("run", &run);
     check(&sandbox, "run", "memory <= 2MB").exits(1).shows("3.00 MiB");
     check(&sandbox, "run", "greedy memory <= 3MB").exits(0);
@@ -85,10 +87,12 @@ fn what_a_profile_cannot_answer_exits_2() {
     check(&sandbox, "shop.json", "cpu <= 1s").exits(2).shows("--cpu");
     sandbox.save("sampled", &sampled(shop()));
     check(&sandbox, "sampled", "queries <= 1").exits(2).shows("only the hierarchical mode");
-    sandbox.save("no-builtins", &profile(&[("f@f.php:1", 1, 1)]));
+    let mut bare = profile(&[("f@f.php:1", 1, 1)]);
+    bare.capture.builtins = Some(false);
+    sandbox.save("no-builtins", &bare);
     check(&sandbox, "no-builtins", "queries <= 1").exits(2).shows("no builtin calls");
     let mut cut = shop();
-    cut.run.cut_short = true;
+    cut.run.end = End::Signal(15);
     sandbox.save("cut", &cut);
     check(&sandbox, "cut", "time <= 1s").exits(2).shows("cut short");
 
@@ -103,7 +107,7 @@ fn a_sampled_run_is_judged_by_its_measured_length_and_never_by_coarse_samples() 
     let sandbox = Sandbox::new();
     let mut run = sampled(shop());
     run.run.duration_us = 30_000;
-    run.timeline = Some(Timeline { interval_us: 100_000, depth: 9, runs: Vec::new(), dropped: 0 });
+    run.capture.interval_us = Some(100_000);
     sandbox.save("run.json", &run);
     check(&sandbox, "run.json", "time <= 30ms").exits(0);
     check(&sandbox, "run.json", "time <= 29ms").exits(1);

@@ -1,7 +1,7 @@
 //! Each format goes through its real reader, and all must agree on the figures.
 
 use serde_json::Value;
-use xhprof_profile::{Metric, Function, Node};
+use xhprof_profile::{Function, Kind, Metric, Node};
 
 use crate::support::{Sandbox, profile, shop};
 
@@ -10,7 +10,8 @@ const AWKWARD: &str = r#"q<b>&amp;"\n';x ORDER BY 1"#;
 /// The shop, with 1 ms of `main()` given to a function whose name tests every format's quoting.
 fn exported(name: &str) -> Sandbox {
     let mut run = shop();
-    let function = run.functions.intern(Function::named([AWKWARD.as_bytes(), b"\xff 2"].concat()));
+    let function =
+        run.functions.intern(Function::new(Kind::User, [AWKWARD.as_bytes(), b"\xff 2"].concat()));
     run.nodes[0].cost[Metric::Wall] -= 1_000_000;
     run.nodes.push(Node { function, ..run.nodes[0] });
     let sandbox = Sandbox::new();

@@ -147,13 +147,13 @@ fn json_lines_merge_and_a_cut_line_is_skipped() {
 fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
     let sandbox = Sandbox::with_shop();
     let (native, serialized) = (sandbox.read("shop.json"), php(&format!("serialize({CLASSIC})")));
-    let newer = String::from_utf8_lossy(&native).replacen(":1", ":2", 1);
+    let newer = String::from_utf8_lossy(&native).replacen(":2", ":3", 1);
     for (bytes, cause) in [
         (&b""[..], "the file is empty"),
         (&native[..200], "the file is cut short"),
         (&serialized[..50], "the file is cut short"),
         (&gzip(&native)[..90], "the file is cut short"),
-        (newer.as_bytes(), "format version 2 is newer"),
+        (newer.as_bytes(), "format version 3 is newer"),
         (br#"{"name": "acme/shop", "require": {"php": "^8"}}"#, "not a profile"),
         (br#"{"size": {"width": 3}}"#, "not a profile"),
         (b"<?php echo 1;", "not a profile"),
@@ -162,7 +162,8 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
             br#"{"main()": {"ct": "1"}}"#,
             "not a valid profile: the costs of main() are not all numbers",
         ),
-        (br#"[{"profile": {}}]"#, "a JSON list"),
+        (br#"[{"profile": {}}]"#, "the profile holds no calls"),
+        (br#"[{"name": "a"}, {"name": "b"}]"#, "not a profile"),
         (b"N;", "the profile holds no calls"),
     ] {
         sandbox.write("bad", bytes);

@@ -1,14 +1,12 @@
 //! Damaged, huge and deep input.
 
 use clap::ValueEnum;
+use xhprof_analysis::{Diff, Merger, Sum, Tally, widths};
 use xhprof_cli::{
     export::{self, Format},
     import,
 };
-use xhprof_profile::{
-    Node, NodeId,
-    analysis::{self, CallGraph, Diff, Figures, Merger, Tally},
-};
+use xhprof_profile::{Node, NodeId};
 
 use crate::{
     import::{CLASSIC, SAMPLED, gzip, php, xhgui_upload},
@@ -39,6 +37,11 @@ fn whatever_a_reader_accepts_every_analysis_and_export_survives() {
     let rounds = std::env::var("XHPROF_FUZZ_ROUNDS").map_or(6000, |rounds| rounds.parse().unwrap());
     let sandbox = Sandbox::with_shop();
     let mut seeds = vec![sandbox.read("shop.json"), xhgui_upload().to_string().into_bytes()];
+    seeds.push(format!("[{0},{0}]", xhgui_upload()).into_bytes());
+    seeds.push(php(&format!(
+        "serialize(['profile' => {CLASSIC}, 'meta' => ['url' => '/a', 'get' => [1.5]]])"
+    )));
+    seeds.push(include_bytes!("../../../profile/tests/version-1/hierarchical.xhprof.json").into());
     for array in [CLASSIC, SAMPLED] {
         seeds.extend(["serialize", "json_encode"].map(|encode| php(&format!("{encode}({array})"))));
         sandbox.save("native", &import::read_one(&seeds.last().unwrap()[..], 1 << 20).unwrap());
@@ -58,15 +61,12 @@ fn whatever_a_reader_accepts_every_analysis_and_export_survives() {
                 merger.add_weighted(&profile, weight).unwrap();
                 tally.add(&profile).unwrap();
             }
-            Diff::new(&tally, &tally).unwrap();
-            let _ = (
-                Figures::new(&merger.finish().unwrap()),
-                CallGraph::new(&profile),
-                analysis::queries(&profile),
-            );
+            Diff::new(&mut tally.clone(), &mut tally).unwrap();
+            Sum::of(merger.finish().unwrap());
+            widths(&profile.nodes, xhprof_profile::Metric::Memory);
+            let sum = Sum::of(profile.clone());
             for &format in Format::value_variants() {
-                let origin = export::Origin::default();
-                let result = export::write(&profile, &origin, format, metric, std::io::sink());
+                let result = export::write(&sum, format, metric, std::io::sink());
                 assert!(result.is_ok() || format == Format::Flamegraph);
             }
         });

@@ -5,7 +5,10 @@ use std::{
 };
 
 use serde_json::Value;
-use xhprof_profile::{Cost, Function, Metric, Mode, NodeId, Profile, Run, TreeBuilder, file};
+use xhprof_profile::{
+    Capture, Cost, Detail, Function, Kind, Metric, Mode, NodeId, Profile, Run, TreeBuilder, calls,
+    file, guess,
+};
 
 pub const XHPROF: &str = env!("CARGO_BIN_EXE_xhprof");
 
@@ -19,15 +22,24 @@ pub fn profile(stacks: &[(&str, i64, i64)]) -> Profile {
             let (name, place) = frame
                 .split_once('@')
                 .map_or((frame, None), |(name, place)| (name, place.split_once(':')));
-            let (name, detail) = name
-                .split_once('#')
-                .map_or((name, None), |(name, detail)| (name, Some(detail.into())));
+            let (name, detail) = name.split_once('#').map_or((name, None), |(name, detail)| {
+                (
+                    name,
+                    Some(Detail {
+                        kind: guess::detail_kind(name.as_bytes(), detail.as_bytes()),
+                        text: detail.into(),
+                    }),
+                )
+            });
             let (file, line) =
                 place.map_or((None, 0), |(file, line)| (Some(file.into()), line.parse().unwrap()));
-            node = tree
-                .child(node, functions.intern(Function { name: name.into(), detail, file, line }));
+            let kind = if file.is_some() { Kind::User } else { calls::kind_of(name.as_bytes()) };
+            node = tree.child(
+                node,
+                functions.intern(Function { name: name.into(), kind, detail, file, line }),
+            );
         }
-        tree.charge(node, Cost { calls, wall: microseconds * 1000, ..Cost::default() });
+        tree.charge(node, Cost::of(Metric::Calls, calls).with(Metric::Wall, microseconds * 1000));
     }
     Profile {
         mode: Mode::Hierarchical,
@@ -37,6 +49,7 @@ pub fn profile(stacks: &[(&str, i64, i64)]) -> Profile {
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
         timeline: None,
+        capture: Capture { builtins: Some(true), ..Capture::default() },
     }
 }
 

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use stand_in::StandIn;
 use tempfile::tempdir;
 use xhprof_profile::{
-    Cost, Function, Functions, Metric, Mode, NodeId, Profile, Reason, Run, TreeBuilder, store,
+    Cost, Function, Functions, Kind, Metric, Mode, NodeId, Profile, Reason, Run, TreeBuilder, store,
 };
 
 /// An automatic run that has just ended, with 1,000 ns in each of `paths` functions.
@@ -20,8 +20,8 @@ fn run_of(url: &str, paths: usize) -> Profile {
     let (mut functions, mut tree) = (Functions::default(), TreeBuilder::default());
     for index in 0..paths {
         let name = [b"not\xffutf8", format!("{index:0100}").as_bytes()].concat();
-        let node = tree.child(NodeId::ROOT, functions.intern(Function::named(name)));
-        tree.charge(node, Cost { wall: 1000, ..Cost::default() });
+        let node = tree.child(NodeId::ROOT, functions.intern(Function::new(Kind::User, name)));
+        tree.charge(node, Cost::of(Metric::Wall, 1000));
     }
     Profile {
         mode: Mode::Sampled,
@@ -38,6 +38,7 @@ fn run_of(url: &str, paths: usize) -> Profile {
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
         timeline: None,
+        capture: Default::default(),
     }
 }
 

@@ -23,7 +23,7 @@ const treeOf = remembered(
   (/** @type {Comparison} */ { tree, sides }) =>
     new FlameTree(
       tree,
-      sides.map(({ source }, side) => ({ own: tree.own[side], runs: source.runs })),
+      sides.map(({ source }, side) => ({ own: tree.own[side], width: tree.width[side], runs: source.runs })),
     ),
 );
 
@@ -42,11 +42,6 @@ function difference(metric, change) {
 function remark(row, change) {
   if (row.isNew || row.isGone) return row.isNew ? "new" : "gone";
   return change.verdict === "noise" && delta(change) !== 0 ? "noise" : relative(change);
-}
-
-/** A new query matters even if its time is too uneven to prove it. @param {FunctionChange} row */
-function standsOut({ own, calls, isNew, isGone }) {
-  return own.verdict !== "noise" || ((isNew || isGone) && calls.verdict === "real");
 }
 
 export function comparePage() {
@@ -155,24 +150,22 @@ function changesPane({ functions, changes, metric, metrics }, chosen) {
 }
 
 /** @param {Comparison} comparison */
-function largestChanges({ functions, changes, metric }) {
-  const list = (/** @type {string} */ heading, /** @type {number} */ sign) => {
-    const rows = changes.filter((row) => Math.sign(delta(row.own)) === sign && standsOut(row));
+function largestChanges({ functions, changes, metric, worse, better }) {
+  const list = (/** @type {string} */ heading, /** @type {number[]} */ ids) => {
+    const rows = ids.slice(0, LARGEST_CHANGES).flatMap((id) => changes.find((row) => row.function === id) ?? []);
     return html`<h3>${heading} <span>by self cost</span></h3>
       ${
         rows.length === 0
-          ? html`<p class="hint">Nothing beyond noise.</p>`
+          ? html`<p class="hint">Nothing that is large enough to tell.</p>`
           : html`<ol aria-label=${heading}>
-              ${rows
-                .slice(0, LARGEST_CHANGES)
-                .map((row) =>
+              ${rows.map((row) =>
                   entry(functions, row.function, difference(metric, row.own), remark(row, row.own)),
                 )}
             </ol>`
       }`;
   };
   return html`<aside class="card panel" aria-label="Largest changes">
-    ${list("Costs more", 1)}${list("Costs less", -1)}
+    ${list("Costs more", worse)}${list("Costs less", better)}
   </aside>`;
 }
 

@@ -3,7 +3,7 @@
 import { html } from "lit-html";
 import { amended, go, params } from "app/address.js";
 import "app/flame-graph.js";
-import { amount, counted, percent, relative, signed } from "app/format.js";
+import { amount, counted, metricInText, percent, relative, signed } from "app/format.js";
 import { chosenFunction, colourClass, matching, place, remembered, splitName } from "app/functions.js";
 import { choices, notice, searchBox } from "app/widgets.js";
 
@@ -132,13 +132,7 @@ export function flamePane(subject) {
 
 /** @param {Metric} metric @param {boolean} isComparison @param {boolean} inverted */
 function hint(metric, isComparison, inverted) {
-  const measure = {
-    wall: "wall time",
-    cpu: "CPU time",
-    calls: "calls",
-    memory: "memory gained",
-    peak: "peak memory",
-  }[metric];
+  const measure = metric === "memory" ? "what is left of each call's net memory" : metricInText(metric);
   const order = inverted ? "Callers hang below the functions that spent it." : "Click a frame to zoom.";
   return `Width is ${measure}${isComparison ? ", before and after together" : ""}. ${order}`;
 }
@@ -146,17 +140,18 @@ function hint(metric, isComparison, inverted) {
 /** @param {Subject} subject @param {number[]} values */
 function figures({ tree, metric }, values) {
   const [before, after] = values;
-  if (values.length === 1)
-    return `${amount(metric, before)}, ${percent(before / (tree.total.width || 1))} of all`;
+  if (values.length === 1) {
+    // One call frees what another took, so memory has no shares.
+    const share = metric === "memory" ? "" : `, ${percent(before / (tree.total.width || 1))} of all`;
+    return amount(metric, before) + share;
+  }
   const change = [signed(metric, after - before), relative({ before, after })].filter(Boolean).join(", ");
   return `${amount(metric, before)} → ${amount(metric, after)} (${change})`;
 }
 
 /** @param {Subject} subject @param {Frame} frame */
-function selfCost({ tree, metric }, frame) {
-  if (frame.values.length > 1) return "";
-  const own = tree.children(frame).reduce((left, child) => left - child.width, frame.width);
-  return `; self ${amount(metric, Math.max(0, Math.round(own * 1000) / 1000))}`;
+function selfCost({ metric }, { own }) {
+  return own.length === 1 ? `; self ${amount(metric, own[0])}` : "";
 }
 
 /** @param {boolean} isComparison */

@@ -5,7 +5,8 @@
  * @typedef {object} Frame
  * @property {number} step a function's id, or for a bundle `-1 - n`: all but `n` wider siblings
  * @property {number[]} values one for a profile, two for a comparison
- * @property {number} width their sum
+ * @property {number[]} own the self cost of a call path, likewise
+ * @property {number} width their sum, less what callers have freed
  * @property {number[]} nodes the call path, or if inverted, how far up each origin has been followed
  * @property {number[]} origins if inverted, the paths whose self cost the frame holds
  * @property {Frame[]} [children]
@@ -19,13 +20,13 @@ export class FlameTree {
   #function;
   #firstChild;
   #nextSibling;
-  /** For each side, each path's cost. A path that freed memory has none. */
+  /** Columns by path: the cost on each side, and last the width. */
   #own;
   #inclusive;
   /** @type {Frame[]} */
   #roots = [];
 
-  /** @param {Tree} tree @param {{ own: number[], runs: number }[]} sides */
+  /** @param {Tree} tree @param {{ own: number[], width?: number[], runs: number }[]} sides */
   constructor(tree, sides) {
     const parent = (this.#parent = tree.parent);
     this.#function = tree.function;
@@ -36,7 +37,12 @@ export class FlameTree {
       this.#nextSibling[node] = this.#firstChild[parent[node]];
       this.#firstChild[parent[node]] = node;
     }
-    this.#own = sides.map(({ own }) => new Float64Array(own).map((cost) => Math.max(0, cost)));
+    const widths = new Float64Array(parent.length);
+    for (const { own, width, runs } of sides) {
+      const drawn = width?.length ? width : own;
+      for (let node = 0; node < widths.length; node++) widths[node] += drawn[node] / runs;
+    }
+    this.#own = [...sides.map(({ own }) => new Float64Array(own)), widths];
     this.#inclusive = this.#own.map((own) => {
       const costs = own.slice();
       for (let node = costs.length - 1; node > 0; node--) costs[parent[node]] += costs[node];
@@ -49,8 +55,10 @@ export class FlameTree {
   /** @param {number} step @param {number[]} sums @param {number[]} nodes @param {number[]} origins
    * @returns {Frame} */
   #frame(step, sums, nodes, origins) {
-    const values = sums.map((value, side) => value / this.runs[side]);
-    return { step, values, width: sum(values), nodes, origins };
+    const values = this.runs.map((runs, side) => sums[side] / runs);
+    const isPath = nodes.length === 1 && origins.length === 0;
+    const own = isPath ? this.runs.map((runs, side) => this.#own[side][nodes[0]] / runs) : [];
+    return { step, values, own, width: sums[this.runs.length], nodes, origins };
   }
 
   /** @param {number} node */
@@ -125,7 +133,7 @@ export class FlameTree {
   search(matches) {
     const [parent, functions, count] = [this.#parent, this.#function, this.#parent.length];
     const [atOrAbove, atOrBelow] = [new Uint8Array(count), new Uint8Array(count)];
-    const sums = this.runs.map(() => 0);
+    const sums = this.#own.map(() => 0);
     let paths = 0;
     for (let node = 0; node < count; node++) {
       const isInside = node > 0 && atOrAbove[parent[node]] === 1;
@@ -146,7 +154,7 @@ export class FlameTree {
 
   /** The callers on the costliest path to a function, the nearest first. @param {number} id */
   heaviestCallers(id) {
-    const costs = this.#inclusive[this.#inclusive.length - 1];
+    const costs = this.#inclusive[this.runs.length - 1];
     let best = 0;
     for (let node = 1; node < costs.length; node++) {
       if (this.#function[node] === id && (best === 0 || costs[node] > costs[best])) best = node;
@@ -169,5 +177,6 @@ export function bundle(siblings, drawn) {
   const children = siblings.slice(drawn);
   if (children.length === 0) return undefined;
   const values = children[0].values.map((_, side) => sum(children.map((child) => child.values[side])));
-  return { step: -1 - drawn, values, width: sum(values), nodes: [], origins: [], children };
+  const width = sum(children.map((child) => child.width));
+  return { step: -1 - drawn, values, own: [], width, nodes: [], origins: [], children };
 }

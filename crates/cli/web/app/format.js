@@ -3,11 +3,16 @@
 /** @type {ByMetric<string>} */
 export const METRIC_NAMES = {
   wall: "Wall time",
-  cpu: "CPU",
-  memory: "Memory",
-  peak: "Peak memory",
+  cpu: "CPU time",
+  memory: "Net memory",
+  peak: "Peak growth",
   calls: "Calls",
 };
+
+/** @param {Metric} metric */
+export function metricInText(metric) {
+  return METRIC_NAMES[metric].replace(/^[A-Z][a-z]/, (start) => start.toLowerCase());
+}
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0, signDisplay: "negative" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
@@ -40,6 +45,11 @@ export function amount(metric, value) {
   if (metric === "calls") return count(value);
   if (metric === "wall" || metric === "cpu") return scaled(value, 1000, ["ns", "µs", "ms", "s"]);
   return scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+}
+
+/** @param {Facts} facts @param {number} runs */
+export function peakMemory({ peak, peakIsLowerBound }, runs = 1) {
+  return `${peakIsLowerBound ? "at least " : ""}${amount("peak", peak === null ? null : peak / runs)}`;
 }
 
 /** @param {Metric} metric @param {number} change */

@@ -62,8 +62,8 @@ function shareText(view, sum) {
 const hotSpots = remembered((/** @type {View} */ { profile, metric, tree }) => {
   const own = profile.own[metric];
   const hottest = profile.listed
-    .filter((id) => own[id] > 0)
-    .sort((a, b) => own[b] - own[a])
+    .filter((id) => own[id] !== 0)
+    .sort((a, b) => Math.abs(own[b]) - Math.abs(own[a]))
     .slice(0, HOT_SPOTS);
   // A builtin has no place, so its caller's is shown.
   const hasPlace = (/** @type {number} */ id) => profile.functions.file[id] !== null;
@@ -124,20 +124,19 @@ const relativesOf = remembered(
   (/** @type {View} */ { profile: { calls }, metric, tree }, /** @type {number} */ id) => {
     const [callers, callees] =
       /** @type {{ id: number, sum: number, calls?: number, isInner?: boolean }[][]} */ ([[], []]);
-    const entering = new Map(calls.recursive.map((row, index) => [row, calls.entering[metric][index]]));
+    const recursive = new Map(calls.recursive.map((row, index) => [row, index]));
     for (let row = 0; row < calls.caller.length; row++) {
       if (calls.callee[row] !== id && calls.caller[row] !== id) continue;
-      const call = { sum: calls.cost[metric][row], calls: calls.cost.calls?.[row] };
-      if (calls.callee[row] === id)
-        callers.push({
-          ...call,
-          id: calls.caller[row],
-          sum: entering.get(row) ?? call.sum,
-          isInner: entering.get(row) === 0,
-        });
-      if (calls.caller[row] === id) callees.push({ ...call, id: calls.callee[row] });
+      /** @type {(other: number, ifRecursive: ByMetric<number[]>) => (typeof callers)[0]} */
+      const call = (other, ifRecursive) => {
+        const index = recursive.get(row);
+        const sum = index === undefined ? calls.cost[metric][row] : ifRecursive[metric][index];
+        return { id: other, sum, calls: calls.cost.calls?.[row], isInner: sum === 0 && index !== undefined };
+      };
+      if (calls.callee[row] === id) callers.push(call(calls.caller[row], calls.entering));
+      if (calls.caller[row] === id) callees.push(call(calls.callee[row], calls.asCallee));
     }
-    for (const list of [callers, callees]) list.sort((a, b) => b.sum - a.sum);
+    for (const list of [callers, callees]) list.sort((a, b) => Math.abs(b.sum) - Math.abs(a.sum));
     return { callers, callees, path: tree.heaviestCallers(id) };
   },
 );

@@ -4,6 +4,18 @@ import { html } from "lit-html";
 import { amended } from "app/address.js";
 
 const HUES = 6;
+/** The kinds that are not the program's code. @type {Record<string, string | undefined>} */
+const COLOURS = {
+  marker: "marker",
+  overflow: "marker",
+  compile: "compilation",
+  gc: "compilation",
+  sql: "query",
+  http: "query",
+  cache: "query",
+  builtin: "builtin",
+  wait: "builtin",
+};
 
 /** Remembers the last result, for work that would otherwise be done at each key press.
  * @template {unknown[]} Arguments @template Result
@@ -65,7 +77,8 @@ export function functionLink(functions, id) {
 /** Code shares a colour with its namespace, or else its file.
  * @param {FunctionTable} functions @param {number} id */
 export function colourClass(functions, id) {
-  if (functions.kind[id] !== "code") return `kind-${functions.kind[id]}`;
+  const colour = COLOURS[functions.kind[id]];
+  if (colour) return `kind-${colour}`;
   const name = functions.name[id];
   const family = splitName(name)[0] || (fileOf(functions, id) ?? name.split("::")[0]);
   let hash = 0;

@@ -5,12 +5,12 @@ import { link, params, queryString, selection } from "app/address.js";
 import { Resource, boot } from "app/api.js";
 import { flamePane } from "app/flame-pane.js";
 import { FlameTree } from "app/flame-tree.js";
-import { METRIC_NAMES, amount, count } from "app/format.js";
+import { METRIC_NAMES, amount, count, peakMemory } from "app/format.js";
 import { functionPanel, overviewPanel } from "app/function-panel.js";
 import { chosenFunction, remembered } from "app/functions.js";
 import { functionsPane, groupsPane, queriesPane } from "app/profile-tables.js";
 import { extent, pending, title } from "app/source.js";
-import { exportMenu, figure, metricChoices, statusBadge, tabs, tags, workbench } from "app/widgets.js";
+import { exportMenu, figure, metricChoices, notice, statusBadge, tabs, tags, workbench } from "app/widgets.js";
 
 /**
  * @typedef {object} View
@@ -25,7 +25,7 @@ const resource = new Resource("profile", { isPartial: ({ source }) => source.isP
 
 const viewOf = remembered((/** @type {ProfileDocument} */ profile, /** @type {Metric} */ metric) => {
   const { runs } = profile.source;
-  const tree = new FlameTree(profile.tree, [{ own: profile.tree.own[metric], runs }]);
+  const tree = new FlameTree(profile.tree, [{ own: profile.tree.own[metric], width: profile.tree.width[metric], runs }]);
   /** @type {View} */
   const view = {
     profile,
@@ -49,7 +49,7 @@ export function profilePage() {
     ["queries", queriesPane],
   ]).get(tab);
   const queriesTab = html`Queries${queries.length > 0 ? html` <span class="badge">${count(queries.length)}</span>` : ""}`;
-  return html`${heading(view)}${workbench({
+  return html`${heading(view)}${warnings(profile)}${workbench({
     views: tabs(
       [
         ["flame", "Flame graph"],
@@ -69,9 +69,6 @@ export function profilePage() {
 function heading({ profile, mean }) {
   const { source, facts, metrics, total } = profile;
   const details = [extent(source), facts.host, facts.phpVersion && `PHP ${facts.phpVersion}`].filter(Boolean);
-  const totals = /** @type {Metric[]} */ (Object.keys(METRIC_NAMES)).filter((metric) =>
-    metrics.includes(metric),
-  );
   return html`<header class="heading">
     <div class="title">
       <h1>${title(profile)} ${statusBadge(facts)}</h1>
@@ -81,11 +78,24 @@ function heading({ profile, mean }) {
       </p>
     </div>
     <dl>
-      ${totals.map((metric) => figure(METRIC_NAMES[metric], mean(total[metric], metric)))}
+      ${facts.duration === null ? "" : figure(METRIC_NAMES.wall, mean(facts.duration, "wall"))}
+      ${facts.cpu === null ? "" : figure(METRIC_NAMES.cpu, mean(facts.cpu, "cpu"))}
+      ${metrics.includes("memory") ? figure(METRIC_NAMES.memory, mean(total.memory, "memory")) : ""}
+      ${facts.peak === null ? "" : figure("Peak memory", peakMemory(facts, source.runs))}
+      ${metrics.includes("calls") ? figure(METRIC_NAMES.calls, mean(total.calls, "calls")) : ""}
       ${facts.queries ? figure("Queries", mean(facts.queries, "calls")) : ""}
     </dl>
     ${boot.profile ? "" : actions(profile)}
   </header>`;
+}
+
+/** @param {ProfileDocument} profile */
+function warnings({ facts, flaws, source }) {
+  const which = source.processes > 1 ? "A" : "The";
+  return [
+    facts.earlyEnd ? notice(`${which} run ${facts.earlyEnd}.`) : "",
+    flaws.length > 0 ? notice(`Some figures cannot be right: ${flaws.join("; ")}.`) : "",
+  ];
 }
 
 /** @param {ProfileDocument} profile */

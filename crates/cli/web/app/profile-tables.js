@@ -34,7 +34,7 @@ function costColumn(view, key, title, style, sumOf) {
     if (share === null) return view.mean(sumOf(row));
     return html`${meter(view.mean(sumOf(row)), share)}<span class="share">${percent(share)}</span>`;
   };
-  return { key, title, style: `number ${style}`, order: sumOf, cell };
+  return { key, title, style: `number ${style}`, order: (row) => Math.abs(sumOf(row)), cell };
 }
 
 /** The columns of a table whose rows are indices into cost columns.

@@ -11,7 +11,7 @@ import {
   frozenSelection,
   summary,
 } from "app/filters.js";
-import { amount, count, counted, moment } from "app/format.js";
+import { amount, count, counted, moment, peakMemory } from "app/format.js";
 import { pending } from "app/source.js";
 import { table } from "app/table.js";
 import { exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
@@ -20,7 +20,7 @@ import { exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
 const list = new Resource("runs", { live: true });
 
 export function runsPage() {
-  const { sort, ascending, page, picked } = params();
+  const { sort, ascending, page, picked, opened } = params();
   // Rows that move are hard to pick.
   const runs = list.want({ ...selection(), sort, ascending, page }, Boolean(picked));
   const ids = picked?.split(",") ?? [];
@@ -40,7 +40,7 @@ export function runsPage() {
                     </p>`
                   : table({
                       columns: columns(runs, ids),
-                      rows: runs.rows,
+                      rows: runs.rows.flatMap((run) => (run.id === opened ? [run, ...run.children] : run)),
                       sort: "started",
                       rowClass: (run) => (run.damage ? "damaged" : ids.includes(run.id) ? "chosen" : ""),
                     })
@@ -90,6 +90,11 @@ function columns(runs, ids) {
         ?disabled=${Boolean(run.damage)}
         @change=${() => toggle(run.id)}
     /></label>`;
+  const children = new Set(runs.rows.flatMap((run) => run.children));
+  const processes = (/** @type {RunEntry} */ { id, processes }) => {
+    const isOpen = params().opened === id;
+    return html`<a class="tag mark" aria-expanded=${isOpen} href=${amended({ opened: isOpen ? null : id })}>${count(processes)} processes</a>`;
+  };
   const describe = (/** @type {RunEntry} */ run) =>
     run.damage
       ? html`<div class="line" title="${run.file}: ${run.damage}">
@@ -97,10 +102,11 @@ function columns(runs, ids) {
           ><span class="cause">${run.damage}</span>
         </div>`
       : html`<div class="line">
+          ${children.has(run) ? html`<span class="quiet" title="A child process">↳</span>` : ""}
           <a class="target" href=${destination({ ids: run.id })} title=${run.target ?? run.file}
             >${subject(run, run.file)}</a
           ><span class="tags"
-            >${tags(run)}${hasSeveralHosts && run.host ? html`<span class="tag">${run.host}</span>` : ""}</span
+            >${run.processes > 1 ? processes(run) : ""}${tags(run)}${hasSeveralHosts && run.host ? html`<span class="tag">${run.host}</span>` : ""}</span
           >
         </div>`;
   return [
@@ -117,7 +123,7 @@ function columns(runs, ids) {
     },
     {
       key: "cpu",
-      title: "CPU",
+      title: "CPU time",
       style: "number extra quiet",
       order: true,
       cell: (run) => amount("cpu", run.cpu),
@@ -127,7 +133,7 @@ function columns(runs, ids) {
       title: "Peak memory",
       style: "number extra quiet",
       order: true,
-      cell: (run) => amount("peak", run.peak),
+      cell: (run) => peakMemory(run),
     },
     {
       key: "queries",

@@ -1,4 +1,4 @@
-// What the server sends (src/viewer), and the libraries that come as globals.
+// What the server sends (src/page and src/viewer), and the libraries that come as globals.
 
 type Metric = "calls" | "wall" | "cpu" | "memory" | "peak";
 /** Holds only the metrics that were measured. */
@@ -33,9 +33,12 @@ interface Facts {
   mode: "hierarchical" | "sampled" | null;
   reason: "manual" | "auto" | "slow" | "triggered" | "imported";
   cutShort: boolean;
+  died: boolean;
+  earlyEnd: string | null;
   duration: number | null;
   cpu: number | null;
   peak: number | null;
+  peakIsLowerBound: boolean;
   queries: number | null;
 }
 
@@ -43,6 +46,8 @@ interface RunEntry extends Facts {
   id: string;
   file: string;
   damage: string | null;
+  processes: number;
+  children: RunEntry[];
 }
 
 interface Spread {
@@ -81,6 +86,7 @@ interface RouteList {
 
 interface Source {
   runs: number;
+  processes: number;
   matched: number;
   isPartial: boolean;
   id: string | null;
@@ -93,7 +99,7 @@ interface Source {
 
 interface FunctionTable {
   name: string[];
-  kind: ("marker" | "compilation" | "query" | "builtin" | "code")[];
+  kind: string[];
   file: (number | null)[];
   line: number[];
   files: string[];
@@ -104,6 +110,8 @@ interface Tree<Costs = unknown> {
   parent: number[];
   function: number[];
   own: Costs;
+  /** What to draw in place of `own`, where some of that is negative. */
+  width: Partial<Costs>;
 }
 
 interface Grouping {
@@ -115,7 +123,7 @@ interface Grouping {
 
 interface Query {
   shape: string;
-  function: number | null;
+  function: number;
   most: number;
   repeated: boolean;
   cost: ByMetric<number>;
@@ -139,9 +147,11 @@ interface ProfileDocument {
     cost: ByMetric<number[]>;
     recursive: number[];
     entering: ByMetric<number[]>;
+    asCallee: ByMetric<number[]>;
   };
   groupings: Record<"package" | "namespace" | "folder", Grouping>;
   queries: Query[];
+  flaws: string[];
 }
 
 interface Change {
@@ -168,6 +178,8 @@ interface Comparison {
   calls: Change;
   functions: FunctionTable;
   changes: FunctionChange[];
+  worse: number[];
+  better: number[];
   tree: Tree<number[][]>;
 }
 

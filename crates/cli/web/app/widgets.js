@@ -101,12 +101,13 @@ export function statusBadge({ status, failed }) {
 }
 
 /** What sets a run apart, and its labels. @param {Facts} facts */
-export function tags({ reason, mode, cutShort, labels }) {
+export function tags({ reason, mode, cutShort, died, labels }) {
   const marks = [
     reason === "slow" && "slow only",
     reason === "triggered" && reason,
     mode === "sampled" && mode,
     cutShort && "cut short",
+    died && "died",
   ];
   return html`${marks.map((mark) => (mark ? html`<span class="tag mark">${mark}</span>` : ""))}${labels.map(
     ([name, value]) =>

@@ -4,11 +4,15 @@
 //! Every result is its own sanitised form, is capped in length, never holds `==>` and never ends
 //! in `@n`, so it can stand in a key of the classic array.
 
+mod columns;
+mod keywords;
 mod lexer;
 mod shape;
+mod shorten;
 mod source;
 mod sql;
 mod url;
+mod words;
 
 pub use source::{foreign_source, source, source_path};
 pub use sql::{MAX_SQL_BYTES, sql};
@@ -19,9 +23,12 @@ use crate::{Detail, DetailKind, Dialect};
 /// Stands for a tail that was too long, or too doubtful, to show.
 const ELLIPSIS: &[u8] = "…".as_bytes();
 
-/// Whether a shape ends early, so that different queries may share it.
-pub fn is_cut(text: &[u8]) -> bool {
-    text.ends_with(ELLIPSIS)
+/// Stands for what may have been a string or a column.
+const DOUBTFUL: &[u8] = b"\"?\"";
+
+/// Whether more than values is hidden in a shape, so that different queries may share it.
+pub fn hides_more_than_values(shape: &[u8]) -> bool {
+    shape.ends_with(ELLIPSIS) || bstr::ByteSlice::contains_str(shape, DOUBTFUL)
 }
 
 pub fn is_url(text: &[u8]) -> bool {
