@@ -40,13 +40,16 @@ package: build
 
 lint:
 	@scripts/need-build-tools --linters
-	@scripts/need shellcheck php-codesniffer
+	@scripts/need shellcheck php-codesniffer flake8 mypy
 	cargo fmt --all --check
 	scripts/cargo-for $(PHP_CONFIG) clippy --all-features -- -D warnings >/dev/null
 	php-tests/boundary/check
 	cargo clippy --locked --workspace --exclude xhprof --all-targets -- -D warnings
 	shellcheck -x $(sort $(SHELL_SCRIPTS))
 	phpcs -q .
+	flake8 --max-line-length 120 --extend-ignore E203 scripts
+	mypy --strict --cache-dir /dev/null --no-error-summary scripts
+	python3 scripts/import-cycles.py src crates/*/src
 
 test: lint test-extension
 	cargo test --locked --workspace --exclude xhprof

@@ -49,12 +49,13 @@ for ($run = 0; $run < max($runs, 1); $run++) {
         $peak[] = mt_rand(0, 9) === 0 ? mt_rand(0, 4000) : 0;
     }
     $profile = [
-        'xhprof_format' => 1,
+        'xhprof_format' => 2,
         'mode' => 'hierarchical',
         'metrics' => ['calls', 'wall', 'memory', 'peak'],
         'run' => ['script' => 'bench.php'],
         'files' => array_values($files),
-        'functions' => $functions,
+        'kinds' => ['builtin', 'user'],
+        'functions' => $functions + ['kind' => array_map(fn ($file) => (int) isset($file), $functions['file'])],
         'tree' => $tree + ['costs' => [$calls, $wall, $memory, $peak]],
         'folded_edges' => array_fill_keys(['caller', 'caller_level', 'callee', 'callee_level', 'reentrant'], [])
             + ['costs' => [[], [], [], []]],

@@ -3,7 +3,8 @@ A call that needs a process of one thread works as it does without sampling
 --SKIPIF--
 <?php
 
-if (getenv('USE_ZEND_ALLOC') === '0' || !function_exists('pcntl_unshare') || !@pcntl_unshare(CLONE_NEWUSER)) {
+$is_emulated = getenv('USE_ZEND_ALLOC') === '0' || getenv('TRAITS') === 'qemu';
+if ($is_emulated || !function_exists('pcntl_unshare') || !@pcntl_unshare(CLONE_NEWUSER)) {
     exit('skip needs user namespaces');
 }
 ?>

@@ -20,9 +20,9 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    Php, Request, Watch,
+    Frame, Php, Request,
     entry::in_php,
-    hooks::interrupt,
+    interrupter,
     os::{signals, system::thread_id},
     profiler,
 };
@@ -90,7 +90,7 @@ pub(super) fn resume_in_child() {
 }
 
 /// A signal that the program gives its default action back kills again.
-pub(super) const WATCHES: [Watch; 1] = [Watch::after("pcntl_signal", |_, call, _| {
+pub(super) fn after_pcntl_signal(call: Frame<'_>) {
     let mut arguments = call.integer_arguments().map(|number| number as c_int);
     if let (Some(signal), Some(0)) = (arguments.next(), arguments.next())
         && FATAL.contains(&signal)
@@ -98,7 +98,7 @@ pub(super) const WATCHES: [Watch; 1] = [Watch::after("pcntl_signal", |_, call, _
     {
         intercept(signal);
     }
-})];
+}
 
 fn our_handler() -> usize {
     on_signal as *const () as usize
@@ -148,7 +148,7 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut
         Some(true) if is_reminder => save_in_a_copy(),
         _ => {}
     }
-    interrupt::raise_for_good();
+    interrupter::raise_for_good();
     if is_first && !signals::repeat(signal, PATIENCE) {
         die_if_noted();
     }

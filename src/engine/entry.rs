@@ -6,9 +6,13 @@ use std::{
     marker::PhantomData,
     ops::Deref,
     panic::{self, AssertUnwindSafe},
+    sync::OnceLock,
 };
 
-use super::{profiler, report};
+use super::report;
+
+/// Ends the running profile.
+pub(super) static ON_PANIC: OnceLock<fn()> = OnceLock::new();
 
 thread_local! {
     /// From a request's start to its shutdown. Not `per_thread`, since any thread may ask.
@@ -55,7 +59,7 @@ pub(super) fn contain<R>(work: impl FnOnce() -> R) -> Option<R> {
 
 #[cold]
 fn report_panic(payload: Box<dyn Any + Send>) {
-    profiler::discard();
+    ON_PANIC.get().inspect(|discard| discard());
     let cause =
         payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
     let cause = cause.unwrap_or("unknown cause");

@@ -9,7 +9,7 @@ use ext_php_rs::{
 };
 
 use super::{
-    Api, Definition, Php, Preference, Request, Setting, Watch, api, dying,
+    Extension, api, control, dying,
     entry::{self, in_php, in_request},
     fatal, fork,
     hooks::{self, Hook},
@@ -17,38 +17,6 @@ use super::{
     profiler, report, sampler,
     sys::{self, Callback},
 };
-
-/// What the engine layer needs from the rest of the extension.
-pub trait Extension: Api + 'static {
-    const HOOKS: &Setting<Preference>;
-
-    fn settings() -> Vec<Definition>;
-
-    fn watches() -> Vec<Watch>;
-
-    fn info_rows(request: Request<'_>) -> Vec<(&'static str, String)>;
-
-    /// `is_preload` marks the request in which opcache runs its preload script.
-    fn request_started(request: Request<'_>, is_preload: bool);
-
-    /// After the last destructor. A session's handler or a stream wrapper may still run.
-    fn request_ending(request: Request<'_>);
-
-    /// No PHP code runs any more. A profile that is still running afterwards is dropped.
-    fn request_over(php: Php<'_>);
-
-    /// The client has its whole response.
-    fn response_sent();
-
-    /// The process is about to make a child that goes on running PHP code.
-    fn forking(request: Request<'_>);
-
-    /// In a new child process that goes on running PHP code.
-    fn forked(request: Request<'_>);
-
-    /// A signal is about to kill the process. See [`Request::intercept_fatal_signals`].
-    fn dying(php: Php<'_>, signal: i32);
-}
 
 /// Makes this library a PHP module.
 macro_rules! export {
@@ -80,6 +48,7 @@ pub fn register<E: Extension>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
 unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) -> c_int {
     // `contain` says it once, in PHP's way. The hook belongs to this library alone.
     panic::set_hook(Box::new(|_| {}));
+    entry::ON_PANIC.get_or_init(|| control::discard);
     let settings = E::settings().into_iter().map(|definition| definition.0);
     let settings: Vec<_> = settings.chain([IniEntryDef::end()]).collect();
     clock::describe();
@@ -105,7 +74,7 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
 unsafe extern "C" fn after_startup<E: Extension>() -> c_int {
     // SAFETY: every module has started, and no request has.
     unsafe {
-        hooks::after_startup(E::watches().into_iter().chain(dying::WATCHES).chain(fork::WATCHES));
+        hooks::after_startup(E::watches().into_iter().chain(fork::WATCHES));
         POST_STARTUP.original_if_any().map_or(sys::SUCCESS, |next| next())
     }
 }
@@ -148,7 +117,7 @@ unsafe extern "C" fn after_request<E: Extension>() -> c_int {
     profiler::after_request();
     // SAFETY: the server hears of the end only after this.
     unsafe { in_php(E::request_over) };
-    profiler::discard();
+    control::discard();
     dying::end_request();
     sys::SUCCESS
 }

@@ -6,13 +6,16 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod control;
 mod dying;
 mod entry;
+mod extension;
 mod fatal;
 mod fork;
 mod frames;
 mod hooks;
 mod ini;
+mod interrupter;
 mod lifecycle;
 mod os;
 mod profiler;
@@ -24,11 +27,12 @@ mod thread;
 
 pub use api::{Api, Refusal, Reply};
 pub use entry::{Php, Request};
+pub use extension::Extension;
 pub use frames::{Compile, Frame, Object, Value};
 pub use hooks::{Preference, Watch, choice, watch::After};
 pub use ini::{Access, Definition, Setting, is_on};
 pub(crate) use lifecycle::export;
-pub use lifecycle::{Extension, register};
+pub use lifecycle::register;
 pub use os::{
     clock::{
         describe as clock_name, monotonic_nanoseconds, thread_cpu_nanoseconds, unix_nanoseconds,

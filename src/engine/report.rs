@@ -1,10 +1,10 @@
-//! Warnings, errors and log lines. Each message is passed as data, never as a format.
+//! Warnings and errors. Each message is passed as data, never as a format.
 //!
-//! All but the log line can run PHP code: an error handler, or an output handler.
+//! All can run PHP code: an error handler, or an output handler.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 
-use super::{Php, os::signals, sys};
+use super::sys;
 
 const ONE_STRING: &CStr = c"%s";
 
@@ -41,14 +41,4 @@ pub(super) fn throw(
     let problem = c_string(problem);
     // SAFETY: a builtin of ours is running, and the format takes one string.
     unsafe { thrower(position, ONE_STRING.as_ptr(), problem.as_ptr()) };
-}
-
-impl Php<'_> {
-    /// A line in the error log, which the response never shows.
-    pub fn log(self, message: &str) {
-        let message = c_string(message);
-        // SAFETY: this is PHP's thread, and its memory manager is up.
-        let log = || unsafe { sys::php_log_err_with_severity(message.as_ptr(), libc::LOG_WARNING) };
-        signals::without_file_size_signal(|| super::frames::heap::beyond_limit(log));
-    }
 }

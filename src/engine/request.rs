@@ -10,7 +10,7 @@ use ext_php_rs::types::ZendStr;
 use xhprof_profile::Text;
 use xhprof_record::memory::MemoryReading;
 
-use super::{Php, Request, Value, frames::heap, sys};
+use super::{Php, Request, Value, frames::heap, os::signals, report::c_string, sys};
 
 impl Php<'_> {
     fn server(self) -> *mut sys::sapi_globals_struct {
@@ -27,6 +27,14 @@ impl Php<'_> {
                 false => (*self.server()).sapi_headers.http_response_code,
             }
         }
+    }
+
+    /// A line in the error log, which the response never shows.
+    pub fn log(self, message: &str) {
+        let message = c_string(message);
+        // SAFETY: this is PHP's thread, and its memory manager is up.
+        let log = || unsafe { sys::php_log_err_with_severity(message.as_ptr(), libc::LOG_WARNING) };
+        signals::without_file_size_signal(|| heap::beyond_limit(log));
     }
 
     pub fn memory(self) -> MemoryReading {

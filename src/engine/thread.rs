@@ -13,16 +13,16 @@ use xhprof_record::recorder::cold_path;
 /// Declares a value per PHP thread. Without ZTS that is a plain static, which is faster to reach
 /// from a shared library than a thread-local.
 macro_rules! per_thread {
-    ($(#[$doc:meta])* static $name:ident: $type:ty = $initial:expr) => {
+    ($(#[$doc:meta])* $visibility:vis static $name:ident: $type:ty = $initial:expr) => {
         #[cfg(not(php_zts))]
         $(#[$doc])*
-        static $name: $crate::engine::thread::OnlyThread<$type> = {
+        $visibility static $name: $crate::engine::thread::OnlyThread<$type> = {
             let value = $initial;
             // SAFETY: without ZTS PHP has one thread, and the module's comment keeps others away.
             unsafe { $crate::engine::thread::OnlyThread::new(value) }
         };
         #[cfg(php_zts)]
-        thread_local!($(#[$doc])* static $name: $type = const { $initial });
+        thread_local!($(#[$doc])* $visibility static $name: $type = const { $initial });
     };
 }
 pub(super) use per_thread;

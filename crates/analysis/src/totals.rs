@@ -29,6 +29,8 @@ impl Bounds {
 /// `None` was not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
+    /// By the clock, from start to end. A hierarchical `wall` leaves the folding of its tree out.
+    pub length: Option<i64>,
     pub wall: Option<i64>,
     pub cpu: Option<i64>,
     pub calls: Option<i64>,
@@ -49,15 +51,13 @@ impl Totals {
         let is_query = |id| profile.functions[id].kind == Kind::Sql;
         let Profile { run, metrics, capture, .. } = profile;
         let in_tree = |metric| metrics.contains(metric).then(|| total[metric]);
-        // Samples only estimate the time, in steps of their interval, but the length is known.
-        let is_measured = profile.mode == Mode::Sampled && run.duration_us > 0;
+        let length =
+            (run.duration_us > 0).then(|| nanoseconds(run.duration_us)).or(in_tree(Metric::Wall));
         let sees_queries = metrics.contains(Metric::Calls) && capture.builtins != Some(false);
         Self {
-            wall: if is_measured {
-                Some(nanoseconds(run.duration_us))
-            } else {
-                in_tree(Metric::Wall)
-            },
+            length,
+            // Samples only estimate the time, in steps of their interval.
+            wall: if profile.mode == Mode::Sampled { length } else { in_tree(Metric::Wall) },
             cpu: in_tree(Metric::Cpu).or(run.cpu_us.map(nanoseconds)),
             calls: in_tree(Metric::Calls),
             queries: sees_queries.then(|| figures::count_calls(profile, is_query)),
@@ -84,6 +84,7 @@ impl Totals {
         let sum = |a: Option<i64>, b: Option<i64>| Some(a?.saturating_add(b?));
         let peaks = self.peak_memory.zip(other.peak_memory);
         Self {
+            length: sum(self.length, other.length),
             wall: sum(self.wall, other.wall),
             cpu: sum(self.cpu, other.cpu),
             calls: sum(self.calls, other.calls),
@@ -135,6 +136,7 @@ impl CommandTotals {
         let sum = self.totals.plus(process.totals);
         self.span = self.span.join(process.span);
         self.totals = Totals {
+            length: sum.length.map(|_| self.span.length()),
             wall: sum.wall.map(|_| self.span.length()),
             peak_memory: peaks.map(|(a, b)| a.combine(b, i64::max)),
             ..sum

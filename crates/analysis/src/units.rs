@@ -28,18 +28,24 @@ fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     }
     let number = match value.abs() {
         size if unit == 0 || size >= 99.95 => count(value.round()),
-        9.995.. => format!("{value:.1}"),
-        _ => format!("{value:.2}"),
+        9.995.. => fixed(value, 1),
+        _ => fixed(value, 2),
     };
     format!("{number} {}", units[unit])
+}
+
+/// A half rounds away from zero, as it does in the viewer's page.
+fn fixed(value: f64, decimals: usize) -> String {
+    let scale = 10f64.powi(decimals as i32);
+    format!("{:.decimals$}", (value * scale).round() / scale)
 }
 
 /// With thousands separators. A small mean keeps one decimal.
 pub fn count(value: f64) -> String {
     if value.abs() < 100.0 && value.fract() != 0.0 {
-        return format!("{value:.1}");
+        return fixed(value, 1);
     }
-    let digits = format!("{:.0}", value.abs());
+    let digits = format!("{:.0}", value.abs().round());
     let mut text = String::from(if value < 0.0 { "-" } else { "" });
     for (index, digit) in digits.chars().enumerate() {
         if index > 0 && (digits.len() - index) % 3 == 0 {
@@ -59,7 +65,7 @@ pub fn percent(share: f64) -> String {
     if share >= 0.9995 {
         format!("{}%", count((share * 100.0).round()))
     } else {
-        format!("{:.1}%", share * 100.0)
+        fixed(share * 100.0, 1) + "%"
     }
 }
 
@@ -71,7 +77,10 @@ pub fn not_measured(metric: Metric) -> String {
         Metric::Cpu => "record with `xhprof run --cpu` or XHPROF_FLAGS_CPU",
         Metric::Memory | Metric::Peak => "record with a plain `xhprof run` or XHPROF_FLAGS_MEMORY",
     };
-    format!("the profile has no {}; {remedy}", metric.title())
+    format!(
+        "the profile has no {}; {remedy}",
+        if metric.unit() == Unit::Bytes { "memory by function" } else { metric.title() }
+    )
 }
 
 /// With its sign, as a change.
@@ -90,6 +99,7 @@ mod tests {
             durations.map(duration),
             ["0 ns", "999 ns", "999 µs", "1.00 ms", "10.0 ms", "-12.3 ms", "5,000 s"]
         );
+        assert_eq!([9625.0, -9625.0].map(duration), ["9.63 µs", "-9.63 µs"]);
         assert_eq!([512.0, 1536.0, -3_145_728.0].map(bytes), ["512 B", "1.50 KiB", "-3.00 MiB"]);
         assert_eq!(
             [0.0, 2.5, -1234.0, 1_000_000.0].map(count),

@@ -57,6 +57,7 @@ fn nanoseconds_in(unit: &str) -> Option<f64> {
         "h" | "hr" | "hrs" | "hour" | "hours" => 3600e9,
         "d" | "day" | "days" => 24.0 * 3600e9,
         "w" | "week" | "weeks" => 7.0 * 24.0 * 3600e9,
+        "y" | "year" | "years" => 365.0 * 24.0 * 3600e9,
         _ => return None,
     })
 }

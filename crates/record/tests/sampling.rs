@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use xhprof_profile::{Metric, Function, FunctionId, Kind, Profile, Text, Timeline, classic::SampleArray};
+use xhprof_profile::{
+    Function, FunctionId, Kind, Metric, Profile, Text, Timeline, classic::SampleArray,
+};
 use xhprof_record::sampling::{Interval, Look, MAX_SAMPLED_PATHS, SampleLog, Sightings};
 
 fn functions(log: &mut SampleLog, count: usize) -> Vec<FunctionId> {
@@ -98,7 +100,8 @@ fn simulate(steps: &[(u64, bool)], interval_us: u64, is_late_while_running: bool
     functions
         .iter()
         .map(|id| {
-            100.0 * walls.get(id).map_or(0.0, |&wall| wall as f64) / profile.total()[Metric::Wall] as f64
+            100.0 * walls.get(id).map_or(0.0, |&wall| wall as f64)
+                / profile.total()[Metric::Wall] as f64
         })
         .collect()
 }

@@ -5,6 +5,13 @@ use crate::engine::sys::{self, zend_object};
 #[derive(Clone, Copy)]
 pub struct Object<'a>(pub(super) &'a zend_object);
 
+impl<'a> Value<'a> {
+    pub fn object(self) -> Option<Object<'a>> {
+        // SAFETY: the type says which member is set.
+        self.is(sys::IS_OBJECT).then(|| Object(unsafe { &*self.0.value.obj }))
+    }
+}
+
 impl<'a> Object<'a> {
     /// Distinct among live objects, and small.
     pub fn handle(self) -> u32 {

@@ -1,4 +1,3 @@
-use super::Object;
 use crate::engine::sys::{self, zval};
 
 /// A live PHP value, which is read without any conversion.
@@ -6,7 +5,7 @@ use crate::engine::sys::{self, zval};
 pub struct Value<'a>(pub(in crate::engine) &'a zval);
 
 impl<'a> Value<'a> {
-    fn is(self, kind: u32) -> bool {
+    pub(super) fn is(self, kind: u32) -> bool {
         // SAFETY: every member of this union is made of plain numbers.
         u32::from(unsafe { self.0.u1.v.type_ }) == kind
     }
@@ -18,11 +17,6 @@ impl<'a> Value<'a> {
     pub fn string(self) -> Option<&'a [u8]> {
         // SAFETY: the type says which member is set.
         self.is(sys::IS_STRING).then(|| unsafe { sys::bytes_of(self.0.value.str_) })?
-    }
-
-    pub fn object(self) -> Option<Object<'a>> {
-        // SAFETY: as in `string`.
-        self.is(sys::IS_OBJECT).then(|| Object(unsafe { &*self.0.value.obj }))
     }
 
     /// What an array holds under a key.

@@ -15,7 +15,7 @@ mod fibers;
 mod generators;
 mod hook;
 mod hookable;
-pub(super) mod interrupt;
+mod interrupt;
 mod jit;
 mod observer;
 #[cfg(property_hooks)]

@@ -4,15 +4,11 @@ mod callbacks;
 pub(super) mod lanes;
 mod stopwatch;
 
-use std::io;
-
 pub use callbacks::Callbacks;
 pub use stopwatch::Stopwatch;
-use xhprof_profile::{Metrics, Profile};
 
 use super::{
-    Php, Request, Sampler,
-    hooks::{self, Needs},
+    Sampler,
     thread::{Slot, per_thread},
 };
 
@@ -26,7 +22,7 @@ pub(super) enum Profiler {
     Sampled(Sampler, Box<dyn Callbacks<Sampler>>),
 }
 
-per_thread! { static RUNNING: Slot<Profiler> = Slot::empty() }
+per_thread! { pub(super) static RUNNING: Slot<Profiler> = Slot::empty() }
 
 /// Calls a method of the running mode, if there is one.
 macro_rules! tell {
@@ -50,88 +46,6 @@ pub(super) fn with_running(event: impl FnOnce(&mut Profiler)) {
 /// `None` in the middle of an event.
 pub(super) fn is_running() -> Option<bool> {
     RUNNING.with(|slot| (!slot.is_borrowed()).then(|| slot.is_filled()))
-}
-
-impl Request<'_> {
-    /// Does nothing while a profile runs.
-    pub fn start_hierarchical(
-        self,
-        metrics: Metrics,
-        builtins: bool,
-        mode: Box<dyn Callbacks<Stopwatch>>,
-    ) {
-        if is_running() != Some(false) {
-            return;
-        }
-        let needs = Needs { user_functions: true, builtins };
-        let profiler = if Stopwatch::only_times(metrics) {
-            hooks::start::<lanes::Timed>(needs);
-            Profiler::Timed(Stopwatch::start(metrics), mode)
-        } else {
-            hooks::start::<lanes::Measured>(needs);
-            Profiler::Measured(Stopwatch::start(metrics), mode)
-        };
-        RUNNING.with(|slot| slot.fill(profiler));
-    }
-
-    /// Likewise.
-    pub fn start_sampled(
-        self,
-        interval_us: u64,
-        depth: u32,
-        mode: Box<dyn Callbacks<Sampler>>,
-    ) -> io::Result<()> {
-        if is_running() == Some(false) {
-            let sampler = Sampler::start(self, interval_us, depth)?;
-            let needs = Needs { user_functions: false, builtins: sampler.interrupts() };
-            hooks::start::<lanes::Sampled>(needs);
-            RUNNING.with(|slot| slot.fill(Profiler::Sampled(sampler, mode)));
-        }
-        Ok(())
-    }
-}
-
-impl Php<'_> {
-    pub fn is_profiling(self) -> bool {
-        is_running() != Some(false)
-    }
-
-    /// At any call's start or end. Zero unless the running profile measures memory.
-    pub fn highest_memory_seen(self) -> i64 {
-        let highest = |profiler: &mut Profiler| match profiler {
-            Profiler::Measured(stopwatch, _) => stopwatch.recorder.highest_used(),
-            Profiler::Timed(..) | Profiler::Sampled(..) => 0,
-        };
-        let mut bytes = 0;
-        with_running(|profiler| bytes = highest(profiler));
-        bytes
-    }
-
-    pub fn stop_profiling(self) -> Option<Profile> {
-        let profile = match RUNNING.with(Slot::take)? {
-            Profiler::Timed(mut stopwatch, mut mode)
-            | Profiler::Measured(mut stopwatch, mut mode) => {
-                mode.finish(&mut stopwatch);
-                stopwatch.finish()
-            }
-            Profiler::Sampled(mut sampler, mut mode) => {
-                mode.finish(&mut sampler);
-                sampler.finish()
-            }
-        };
-        hooks::stop();
-        Some(profile)
-    }
-
-    /// Stops without making a profile.
-    pub fn abandon_profile(self) {
-        discard();
-    }
-}
-
-pub(super) fn discard() {
-    drop(RUNNING.with(Slot::take));
-    hooks::stop();
 }
 
 fn with_stopwatch(use_it: fn(&mut Stopwatch)) {

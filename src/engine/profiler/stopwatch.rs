@@ -23,11 +23,11 @@ pub struct Stopwatch {
 
 impl Stopwatch {
     /// Whether such a profile reads nothing but the CPU's counter.
-    pub(super) fn only_times(metrics: Metrics) -> bool {
+    pub(in crate::engine) fn only_times(metrics: Metrics) -> bool {
         clock::uses_counter() && !metrics.contains(Metric::Cpu) && !metrics.contains(Metric::Memory)
     }
 
-    pub(super) fn start(metrics: Metrics) -> Self {
+    pub(in crate::engine) fn start(metrics: Metrics) -> Self {
         let mut recorder =
             Recorder::new(metrics, Caps::default(), SPARE.take().unwrap_or_default());
         let clock = WallClock::start();
@@ -36,7 +36,7 @@ impl Stopwatch {
         Self { recorder, clock, measures_memory: metrics.contains(Metric::Memory), waits }
     }
 
-    pub(super) fn finish(mut self) -> Profile {
+    pub(in crate::engine) fn finish(mut self) -> Profile {
         self.charge();
         let (profile, spare) = self.recorder.finish(self.clock.nanoseconds_per_tick());
         SPARE.set(Some(spare));

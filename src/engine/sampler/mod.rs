@@ -28,7 +28,7 @@ use xhprof_record::{
 use super::{
     Frame, Request,
     frames::walk::{self, Extent, Found},
-    hooks::interrupt::Interrupter,
+    interrupter::Interrupter,
     os::{clock, cpu_timer, memory::Trusted},
     sys,
 };
@@ -126,14 +126,19 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub(super) fn start(request: Request<'_>, interval_us: u64, depth: u32) -> io::Result<Self> {
+    pub(super) fn start(
+        request: Request<'_>,
+        interval_us: u64,
+        depth: u32,
+        may_interrupt: bool,
+    ) -> io::Result<Self> {
         let unix_at_boot = clock::unix_nanoseconds() - clock::monotonic_nanoseconds();
         let clock = TickClock { unix_at_boot, interval: Interval(interval_us.max(1) * 1000) };
         let now = clock.now();
         // SAFETY: the engine drops every sampler before the request's thread can end, and dropping
         // it takes it away from the timer thread.
         let way = unsafe {
-            match Interrupter::new() {
+            match Interrupter::new().filter(|_| may_interrupt) {
                 Some(interrupter) => Way::Interrupts(interrupter),
                 None => Way::Outside(Outside::new(request, clock, now)?.into()),
             }

@@ -40,7 +40,11 @@ impl PhpInfo {
         let Some((before, text)) = stdout.split_once("phpinfo()\n") else {
             let said = stderr.lines().find(|line| !line.is_empty());
             let said = said.unwrap_or("name a php or php-fpm program with --php");
-            bail!("{} -i gave no phpinfo() text ({}): {said}", program.display(), output.status);
+            bail!(
+                "{} did not answer as PHP: -i gave no phpinfo() text ({}): {said}",
+                program.display(),
+                output.status
+            );
         };
         let mut startup_messages: Vec<String> =
             before.lines().chain(stderr.lines()).filter_map(tidy_message).collect();

@@ -19,7 +19,8 @@ use crate::{
 struct Document {
     mode: Mode,
     runs: usize,
-    processes: usize,
+    /// Runs that are processes of one command count once here.
+    commands: usize,
     skipped: usize,
     run: RunFacts,
     capture: CaptureFacts,
@@ -124,8 +125,8 @@ impl Report<'_> {
         };
         terminal::print_json(&Document {
             mode: self.profile.mode,
-            runs: self.sum.runs,
-            processes: self.sum.processes,
+            runs: self.sum.processes,
+            commands: self.sum.runs,
             skipped: self.skipped,
             run: self.profile.run.clone().into(),
             capture: self.profile.capture.clone().into(),

@@ -41,7 +41,7 @@ impl Order {
             Column::Started => self.of(Some(a.started_ms()), Some(b.started_ms())),
             Column::Target => self.of(a_target, b_target),
             Column::Status => self.of(a.run().status, b.run().status),
-            Column::Duration => self.of(a.totals.wall, b.totals.wall),
+            Column::Duration => self.of(a.totals.length, b.totals.length),
             Column::Cpu => self.of(a.totals.cpu, b.totals.cpu),
             Column::Peak => self.of(peak(a), peak(b)),
             Column::Queries => self.of(a.totals.queries, b.totals.queries),

@@ -145,7 +145,7 @@ impl Listing {
     }
 
     pub fn timing(&self) -> Option<Timing> {
-        Timing::new(self.run(), self.totals.wall)
+        Timing::new(self.run(), self.totals.length)
     }
 
     pub fn is_readable(&self) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use xhprof_profile::{Function, Kind, Metric, Node};
 
-use crate::support::{Sandbox, profile, shop};
+use crate::support::{Sandbox, profile, sampled, shop};
 
 const AWKWARD: &str = r#"q<b>&amp;"\n';x ORDER BY 1"#;
 
@@ -147,4 +147,35 @@ fn a_failed_export_loses_nothing() {
     sandbox.write("p.svg", "earlier");
     sandbox.xhprof("export idle -o p.svg").refuses("no wall time");
     assert_eq!(sandbox.read("p.svg"), b"earlier");
+}
+
+#[test]
+fn xhgui_gets_one_line_for_each_run() {
+    let sandbox = Sandbox::new();
+    sandbox.save("runs/a", &shop());
+    sandbox.save("runs/b", &sampled(shop()));
+    let lines = sandbox.xhprof("export runs -f xhgui").exits(0).stdout;
+    let total = |line| {
+        serde_json::from_str::<serde_json::Value>(line).unwrap()["profile"]["main()"]["wt"].clone()
+    };
+    assert_eq!(lines.lines().map(total).collect::<Vec<_>>(), [100_000, 100_000]);
+}
+
+#[test]
+fn callgrind_defines_each_callee_before_it_is_called() {
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "run",
+        &profile(&[("a", 1, 1), ("a;b", 1, 2), ("a;b;a", 1, 3), ("a;b;a;c", 1, 4), ("d", 1, 5)]),
+    );
+    let (mut defined, mut calls) = (Vec::new(), 0);
+    let text = sandbox.xhprof("export run -f callgrind").exits(0).stdout;
+    for (key, name) in text.lines().filter_map(|line| line.split(' ').next()?.split_once('=')) {
+        match key {
+            "fn" => defined.push(name),
+            "cfn" => calls += i32::from(defined.contains(&name)),
+            _ => {}
+        }
+    }
+    assert_eq!(calls, 5, "{text}");
 }

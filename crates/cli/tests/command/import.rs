@@ -171,3 +171,61 @@ fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
     }
     sandbox.xhprof("report missing").refuses("missing: No such file");
 }
+
+#[test]
+fn other_tools_ways_of_saving_give_the_same_profile() {
+    let plain = r#"{"main()==>a": {"ct": 2, "wt": 40}, "main()": {"ct": 1, "wt": 50}}"#;
+    let wrapped = format!(
+        r#"{{"profile": {plain}, "meta": {{"url": "/a", "request_ts_micro": {{"sec": 7, "usec": 0}}}}}}"#
+    );
+    let expected = report(&wrapped);
+    for bytes in [
+        format!("[\n  {wrapped}\n]\n").into_bytes(),
+        wrapped
+            .replace("40", r#"{"$numberLong": "40"}"#)
+            .replace('7', r#"{"$numberLong": "7"}"#)
+            .into(),
+        wrapped
+            .replace(r#""main()":"#, r#""a==>b": [], "a==>c": null, "a==>d": {}, "main()":"#)
+            .into(),
+        php(&format!("serialize(json_decode('{wrapped}', true))")),
+    ] {
+        assert_eq!(report(bytes), expected);
+    }
+    assert_eq!(report(format!("[{wrapped}, {plain}]"))["runs"], 2);
+}
+
+#[test]
+fn tideways_on_php_8_has_the_total_of_mains_callees() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p", r#"{"a==>b": {"ct": 2, "wt": 39}, "a": {"ct": 1, "wt": 40}, "c": {"ct": 1, "wt": 10}, "main()": {"ct": 1, "wt": 0}}"#);
+    let ran = sandbox.xhprof("report p --json");
+    assert_eq!(ran.stderr, "");
+    assert_eq!(ran.json()["total"], json!({"calls": 5, "wall_ns": 50_000}));
+}
+
+#[test]
+fn impossible_figures_are_named_and_keep_no_budget() {
+    let sandbox = Sandbox::new();
+    for (time, flaw) in
+        [(-2_000_000, "b has negative wall time"), (5000, "a took 900 µs, but its callees 5.00 ms")]
+    {
+        let costs = |time| json!({"ct": 1, "wt": time});
+        sandbox.write(
+            "p",
+            json!({"a==>b": costs(time), "main()==>a": costs(900), "main()": costs(1000)})
+                .to_string(),
+        );
+        sandbox.xhprof("report p").exits(0).shows(flaw);
+        sandbox.xhprof("check p -r time<=1s").exits(2).shows("cannot be right");
+    }
+}
+
+#[test]
+fn only_the_calls_of_the_table_are_queries_and_a_uri_tag_is_the_url() {
+    let sandbox = Sandbox::new();
+    let costs = json!({"ct": 2, "wt": 1});
+    let calls = json!({"main()==>Redis::get#a": costs, "main()==>fopen#http://a.test": costs, "main()==>pg_exec": costs});
+    sandbox.write("p", json!({"profile": calls, "tags": {"uri": "/cart/7?a=b"}}).to_string());
+    sandbox.xhprof("report p").exits(0).shows("/cart/{id}").shows("· 2 queries");
+}

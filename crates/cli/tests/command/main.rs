@@ -2,6 +2,7 @@
 
 mod check;
 mod diff;
+mod evidence;
 mod export;
 mod import;
 mod limits;

@@ -17,7 +17,7 @@ const WORK: &str = "<?php function work() { usleep(2000); } work(); work();";
 
 /// A PHP that reads none of this machine's settings, with the extension in its extension folder.
 /// The folder's name tests the quoting of paths.
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("ext/xhprof.so", fs::read(EXTENSION).expect("run `make build` first"));
     sandbox.write("it's ${a} \"b\"/.keep", "");
@@ -37,7 +37,7 @@ fn command(sandbox: &Sandbox, script: &str) -> Command {
     command
 }
 
-fn shell(sandbox: &Sandbox, script: &str) -> Ran {
+pub fn shell(sandbox: &Sandbox, script: &str) -> Ran {
     command(sandbox, script).output().unwrap().into()
 }
 

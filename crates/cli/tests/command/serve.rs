@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Read},
     net::TcpListener,
     process::{Child, Stdio},
     time::{Duration, Instant},
@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 use ureq::http::{Request, Response};
-use xhprof_profile::{Profile, Reason, file};
+use xhprof_profile::{NodeId, Profile, Reason, SampleRun, Timeline, file};
 
 use crate::{
     import::{gzip, xhgui_upload},
@@ -319,4 +319,78 @@ fn push_delivers_whole_profiles_and_a_second_delivery_makes_no_copy() {
     let stored: Vec<_> =
         uploads(&sandbox).iter().map(|json| file::read(json.as_bytes()).unwrap()).collect();
     assert_eq!(stored, [run]);
+}
+
+#[test]
+fn a_commands_processes_are_one_run() {
+    let sandbox = Sandbox::new();
+    // The child of the first command sorts before its parent.
+    for (number, command, milliseconds) in [(2, 2, 100), (1, 2, 30), (3, 2, 40), (4, 4, 100)] {
+        let mut process = profile(&[("", 1, milliseconds * 1000)]);
+        process.run = request(number, "", milliseconds as u64, Reason::Auto).run;
+        (process.run.method, process.run.url, process.run.script) =
+            (None, None, Some("job.php".into()));
+        process.run.command = Some(format!("{command:016x}"));
+        sandbox.save(&format!("runs/{number}.xhprof.json"), &process);
+    }
+    let viewer = Viewer::on_any_port(&sandbox);
+    let command = &viewer.rows(2)[1];
+    assert_eq!(
+        [&command["id"], &command["processes"], &command["duration"]],
+        [&json!("0000000000000002"), &json!(3), &json!(101_000_000)]
+    );
+    assert_eq!(viewer.ask("/api/routes", b"").1["routes"][0]["trend"]["count"], 2);
+    for (id, processes) in [(2, 3), (1, 1)] {
+        let source = &viewer.ask(&format!("/api/profile?ids={id:016x}"), b"").1["source"];
+        assert_eq!((&source["runs"], &source["processes"]), (&json!(1), &json!(processes)));
+    }
+}
+
+#[test]
+fn an_empty_upload_is_taken_and_not_stored() {
+    let sandbox = Sandbox::new();
+    let upload =
+        br#"{"profile": [], "tags": [], "app_name": "shop", "hostname": "web", "date": 1}"#;
+    let (status, answer) = Viewer::on_any_port(&sandbox).ask("/api/profiler/store", upload);
+    assert_eq!((status, &answer["ok"], uploads(&sandbox).len()), (200, &json!(true), 0));
+}
+
+#[test]
+fn an_upload_keeps_its_shapes() {
+    let sandbox = Sandbox::new();
+    let shape = r#"select [a#b], "c" from "t" where d = ?"#;
+    let mut run = profile(&[(&format!("PDO::query#{shape}"), 1, 1)]);
+    let viewer = Viewer::on_any_port(&sandbox);
+    for id in ["0000000000000001", "0000000000000002"] {
+        run.run.id = id.into();
+        sandbox.save("run", &run);
+        let mut json: Value = serde_json::from_slice(&sandbox.read("run")).unwrap();
+        if id.ends_with('2') {
+            json["details"]["dialect"][0] = "sqlite".into();
+        }
+        assert_eq!(viewer.ask("/run/import", json.to_string().as_bytes()).0, 200);
+    }
+    for upload in uploads(&sandbox) {
+        assert_eq!(
+            serde_json::from_str::<Value>(&upload).unwrap()["functions"]["detail"][3],
+            shape
+        );
+    }
+}
+
+#[test]
+fn an_export_of_gigabytes_starts_at_once() {
+    let sandbox = Sandbox::new();
+    let mut run = sampled(profile(&[(&"f".repeat(1 << 20), 0, 1)]));
+    let runs = vec![SampleRun { first_tick: 1, count: 1_000_000, node: NodeId(1) }];
+    run.timeline = Some(Timeline { interval_us: 100, depth: 9, runs, dropped: 0 });
+    sandbox.save("runs/long.xhprof.json", &run);
+    let viewer = Viewer::on_any_port(&sandbox);
+    viewer.rows(1);
+    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let url = format!("{}/api/export?format=xhprof&token={}", viewer.origin, viewer.token);
+    let mut start = [0; 11];
+    agent.get(url).call().unwrap().into_body().into_reader().read_exact(&mut start).unwrap();
+    assert_eq!(&start, b"a:1000000:{");
+    viewer.rows(1);
 }

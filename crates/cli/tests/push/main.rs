@@ -99,7 +99,7 @@ fn totals_are_scaled_and_unlike_runs_stay_apart() {
     assert_eq!(once(&mut push(temp.path(), &server.url)), (0, String::new()));
 
     let state = server.state();
-    assert_eq!((state.requests, state.received.len()), (1, 4));
+    assert_eq!((state.requests, state.received.len()), (4, 4));
     assert_eq!(state.wall(&[("mode", "sampled"), ("reason", "auto")]), 102_000);
     assert_eq!(state.wall(&[("mode", "hierarchical")]), 1000);
     assert_eq!(state.wall(&[("reason", "slow")]), 4000);
@@ -227,4 +227,69 @@ fn labels_that_the_server_would_refuse_are_refused_at_once() {
         let (status, said) = once(push(temp.path(), &server.url).args(["--label", label]));
         assert!(status == 2 && said.contains("label"), "{said}");
     }
+}
+
+fn run_on(host: usize, route: usize) -> Profile {
+    let mut profile = run_of("/", 1);
+    profile.run.host = Some(format!("web{host}").into());
+    profile.run.set_label("route".into(), route.to_string().into());
+    profile
+}
+
+#[test]
+fn a_series_without_room_is_put_off_and_no_other_is_repeated_or_held_up() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    server.state().max_series = 3;
+    for route in [0, 0, 1, 1, 2, 2, 3, 4] {
+        spool(temp.path(), &run_on(1, route));
+    }
+    let (status, said) = once(&mut push(temp.path(), &server.url));
+    assert!(
+        status == 1 && said.contains("sent 6 profiles") && said.contains("2 profiles put off"),
+        "{said}"
+    );
+    assert_eq!(server.state().wall(&[]), 6000);
+
+    server.state().max_series = 0;
+    assert_eq!(once(&mut push(temp.path(), &server.url)), (0, "sent 2 profiles\n".into()));
+    assert_eq!(server.state().wall(&[]), 8000);
+}
+
+#[test]
+fn series_stay_within_their_limit_and_the_busiest_keep_their_routes() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    for (host, route) in (0..30).flat_map(|host| (0..10).chain([9]).map(move |route| (host, route)))
+    {
+        spool(temp.path(), &run_on(host, route));
+    }
+    assert_eq!(once(push(temp.path(), &server.url).args(["--max-series", "100"])).0, 0);
+    let state = server.state();
+    assert!(state.series().len() <= 100, "{}", state.series().len());
+    assert_eq!((state.wall(&[]), state.wall(&[("route", "9")])), (330_000, 60_000));
+}
+
+#[test]
+fn a_new_profile_under_an_old_name_is_sent() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    for paths in [1, 2] {
+        store::save(&run_of("/", paths), &temp.path().join("nightly.xhprof.json")).unwrap();
+        assert_eq!(once(&mut push(temp.path(), &server.url)), (0, "sent 1 profile\n".into()));
+        assert_eq!(once(&mut push(temp.path(), &server.url)), (0, String::new()));
+    }
+    assert_eq!(server.state().wall(&[]), 3000);
+}
+
+#[test]
+fn empty_variables_are_unset_and_a_label_may_have_dots() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    spool(temp.path(), &run_of("/", 1));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xhprof"));
+    command.arg("push").arg(temp.path()).args(["--pyroscope", &server.url, "--label", "k8s.pod=a"]);
+    for name in "INTERVAL REMOVE VIEWER_URL SERVICE MAX_SERIES TENANT USER PASSWORD PASSWORD_FILE"
+        .split(' ')
+    {
+        command.env(format!("XHPROF_{name}"), "");
+    }
+    assert_eq!(once(&mut command), (0, "sent 1 profile\n".into()));
+    assert_eq!(server.state().wall(&[("service_name", "php"), ("k8s.pod", "a")]), 1000);
 }

@@ -10,7 +10,10 @@ use std::{
 use flate2::read::GzDecoder;
 use prost::Message;
 use tiny_http::{Request, Response, Server};
-use xhprof_cli::{export::pprof::proto::Profile, push::pyroscope::proto::PushRequest};
+use xhprof_cli::{
+    export::pprof::proto::Profile,
+    push::pyroscope::proto::{PushRequest, Series},
+};
 
 pub struct Received {
     pub labels: BTreeMap<String, String>,
@@ -22,11 +25,24 @@ pub struct State {
     pub received: Vec<Received>,
     /// The statuses of the next answers, in place of the real ones.
     pub failures: VecDeque<u16>,
+    /// Zero is the server's default.
+    pub max_series: usize,
     pub requests: usize,
     pub headers: BTreeMap<String, String>,
 }
 
 impl State {
+    pub fn series(&self) -> HashSet<&BTreeMap<String, String>> {
+        self.received.iter().map(|received| &received.labels).collect()
+    }
+
+    fn has_room_for(&self, new: &Received) -> bool {
+        let limit = if self.max_series == 0 { 5000 } else { self.max_series };
+        self.received.len() < limit
+            || self.series().contains(&new.labels)
+            || self.series().len() < limit
+    }
+
     /// The wall time of the series that have all these labels.
     pub fn wall(&self, labels: &[(&str, &str)]) -> i64 {
         (self.received.iter())
@@ -79,46 +95,57 @@ fn answer(request: &mut Request, state: &mut State) -> (u16, String) {
     if state.headers["content-type"] != "application/proto" {
         return (415, String::new());
     }
-    match accept(&body, &state.received) {
-        Ok(series) => {
-            state.received.extend(series);
-            (200, String::new())
-        }
-        Err(fault) => (400, fault.into()),
+    let Ok(request) = PushRequest::decode(&body[..]) else {
+        return (400, "not a push request".into());
+    };
+    if request.series.is_empty() {
+        return (400, "no profiles".into());
     }
+    // The good series are stored even where the answer is the error of a bad one.
+    let (mut answer, mut bytes) = ((200, String::new()), 0);
+    for series in request.series {
+        match accept(series, &state.received, &mut bytes) {
+            Ok(profiles) if state.has_room_for(&profiles[0]) => state.received.extend(profiles),
+            Ok(_) => answer = (429, "too many are active".into()),
+            Err(fault) => answer = (400, fault.into()),
+        }
+    }
+    answer
 }
 
 fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
     holds.then_some(()).ok_or(fault)
 }
 
-fn accept(body: &[u8], earlier: &[Received]) -> Result<Vec<Received>, &'static str> {
-    let (mut accepted, mut bytes) = (Vec::new(), 0);
-    for series in PushRequest::decode(body).map_err(|_| "not a push request")?.series {
-        let labels: BTreeMap<_, _> =
-            series.labels.iter().map(|label| (label.name.clone(), label.value.clone())).collect();
-        require(labels.len() == series.labels.len() && labels.len() <= 30, "bad set of labels")?;
-        require(labels.values().all(|value| value.len() <= 2048), "label too long")?;
-        for name in ["__name__", "service_name"] {
-            require(labels.get(name).is_some_and(|value| !value.is_empty()), "label missing")?;
-        }
-        for sample in series.samples {
-            let mut plain = Vec::new();
-            let gunzip = GzDecoder::new(&sample.raw_profile[..]).read_to_end(&mut plain);
-            bytes += gunzip.map_err(|_| "not gzip")?;
-            let profile = Profile::decode(&plain[..]).map_err(|_| "not pprof, or not UTF-8")?;
-            require(profile.encoded_len() == plain.len(), "a field comes twice")?;
-            check(&profile)?;
-            let is_copy = |other: &Received| {
-                other.labels == labels
-                    && other.profile.time_nanos / 1_000_000 == profile.time_nanos / 1_000_000
-            };
-            require(!earlier.iter().chain(&accepted).any(is_copy), "same series and time")?;
-            accepted.push(Received { labels: labels.clone(), profile });
-        }
+fn accept(
+    series: Series,
+    earlier: &[Received],
+    bytes: &mut usize,
+) -> Result<Vec<Received>, &'static str> {
+    let mut accepted = Vec::new();
+    let labels: BTreeMap<_, _> =
+        series.labels.iter().map(|label| (label.name.clone(), label.value.clone())).collect();
+    require(labels.len() == series.labels.len() && labels.len() <= 30, "bad set of labels")?;
+    require(labels.values().all(|value| value.len() <= 2048), "label too long")?;
+    for name in ["__name__", "service_name"] {
+        require(labels.get(name).is_some_and(|value| !value.is_empty()), "label missing")?;
+    }
+    for sample in series.samples {
+        let mut plain = Vec::new();
+        let gunzip = GzDecoder::new(&sample.raw_profile[..]).read_to_end(&mut plain);
+        *bytes += gunzip.map_err(|_| "not gzip")?;
+        let profile = Profile::decode(&plain[..]).map_err(|_| "not pprof, or not UTF-8")?;
+        require(profile.encoded_len() == plain.len(), "a field comes twice")?;
+        check(&profile)?;
+        let is_copy = |other: &Received| {
+            other.labels == labels
+                && other.profile.time_nanos / 1_000_000 == profile.time_nanos / 1_000_000
+        };
+        require(!earlier.iter().chain(&accepted).any(is_copy), "same series and time")?;
+        accepted.push(Received { labels: labels.clone(), profile });
     }
     require(!accepted.is_empty(), "no profiles")?;
-    require(bytes <= 2 << 20, "over the burst limit")?;
+    require(*bytes <= 2 << 20, "over the burst limit")?;
     Ok(accepted)
 }
 

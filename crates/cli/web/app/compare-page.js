@@ -152,15 +152,17 @@ function changesPane({ functions, changes, metric, metrics }, chosen) {
 /** @param {Comparison} comparison */
 function largestChanges({ functions, changes, metric, worse, better }) {
   const list = (/** @type {string} */ heading, /** @type {number[]} */ ids) => {
-    const rows = ids.slice(0, LARGEST_CHANGES).flatMap((id) => changes.find((row) => row.function === id) ?? []);
+    const rows = ids
+      .slice(0, LARGEST_CHANGES)
+      .flatMap((id) => changes.find((row) => row.function === id) ?? []);
     return html`<h3>${heading} <span>by self cost</span></h3>
       ${
         rows.length === 0
           ? html`<p class="hint">Nothing that is large enough to tell.</p>`
           : html`<ol aria-label=${heading}>
               ${rows.map((row) =>
-                  entry(functions, row.function, difference(metric, row.own), remark(row, row.own)),
-                )}
+                entry(functions, row.function, difference(metric, row.own), remark(row, row.own)),
+              )}
             </ol>`
       }`;
   };

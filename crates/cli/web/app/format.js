@@ -19,9 +19,15 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycl
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 
+/** A half rounds away from zero. @param {number} value @param {number} decimals */
+function fixed(value, decimals) {
+  const scale = 10 ** decimals;
+  return ((Math.sign(value) * Math.round(Math.abs(value) * scale)) / scale).toFixed(decimals);
+}
+
 /** A small mean keeps one decimal. @param {number} value */
 export function count(value) {
-  return Math.abs(value) < 100 && !Number.isInteger(value) ? value.toFixed(1) : WHOLE.format(value);
+  return Math.abs(value) < 100 && !Number.isInteger(value) ? fixed(value, 1) : WHOLE.format(value);
 }
 
 /** @param {number} number @param {string} noun */
@@ -35,7 +41,7 @@ function scaled(value, step, units) {
   let unit = 0;
   for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= step;
   const size = Math.abs(value);
-  const number = unit === 0 || size >= 99.95 ? WHOLE.format(value) : value.toFixed(size < 9.995 ? 2 : 1);
+  const number = unit === 0 || size >= 99.95 ? WHOLE.format(value) : fixed(value, size < 9.995 ? 2 : 1);
   return `${number} ${units[unit]}`;
 }
 
@@ -59,7 +65,7 @@ export function signed(metric, change) {
 
 /** @param {number} share */
 export function percent(share) {
-  return share >= 0.9995 ? `${WHOLE.format(share * 100)}%` : `${(share * 100).toFixed(1)}%`;
+  return share >= 0.9995 ? `${WHOLE.format(share * 100)}%` : `${fixed(share * 100, 1)}%`;
 }
 
 /** Empty where there is nothing to relate the change to.

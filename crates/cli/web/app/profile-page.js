@@ -10,7 +10,16 @@ import { functionPanel, overviewPanel } from "app/function-panel.js";
 import { chosenFunction, remembered } from "app/functions.js";
 import { functionsPane, groupsPane, queriesPane } from "app/profile-tables.js";
 import { extent, pending, title } from "app/source.js";
-import { exportMenu, figure, metricChoices, notice, statusBadge, tabs, tags, workbench } from "app/widgets.js";
+import {
+  exportMenu,
+  figure,
+  metricChoices,
+  notice,
+  statusBadge,
+  tabs,
+  tags,
+  workbench,
+} from "app/widgets.js";
 
 /**
  * @typedef {object} View
@@ -25,7 +34,9 @@ const resource = new Resource("profile", { isPartial: ({ source }) => source.isP
 
 const viewOf = remembered((/** @type {ProfileDocument} */ profile, /** @type {Metric} */ metric) => {
   const { runs } = profile.source;
-  const tree = new FlameTree(profile.tree, [{ own: profile.tree.own[metric], width: profile.tree.width[metric], runs }]);
+  const tree = new FlameTree(profile.tree, [
+    { own: profile.tree.own[metric], width: profile.tree.width[metric], runs },
+  ]);
   /** @type {View} */
   const view = {
     profile,
@@ -78,7 +89,7 @@ function heading({ profile, mean }) {
       </p>
     </div>
     <dl>
-      ${facts.duration === null ? "" : figure(METRIC_NAMES.wall, mean(facts.duration, "wall"))}
+      ${facts.wall === null ? "" : figure(METRIC_NAMES.wall, mean(facts.wall, "wall"))}
       ${facts.cpu === null ? "" : figure(METRIC_NAMES.cpu, mean(facts.cpu, "cpu"))}
       ${metrics.includes("memory") ? figure(METRIC_NAMES.memory, mean(total.memory, "memory")) : ""}
       ${facts.peak === null ? "" : figure("Peak memory", peakMemory(facts, source.runs))}

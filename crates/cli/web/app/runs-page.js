@@ -93,7 +93,9 @@ function columns(runs, ids) {
   const children = new Set(runs.rows.flatMap((run) => run.children));
   const processes = (/** @type {RunEntry} */ { id, processes }) => {
     const isOpen = params().opened === id;
-    return html`<a class="tag mark" aria-expanded=${isOpen} href=${amended({ opened: isOpen ? null : id })}>${count(processes)} processes</a>`;
+    return html`<a class="tag mark" aria-expanded=${isOpen} href=${amended({ opened: isOpen ? null : id })}
+      >${count(processes)} processes</a
+    >`;
   };
   const describe = (/** @type {RunEntry} */ run) =>
     run.damage

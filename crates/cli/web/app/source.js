@@ -17,7 +17,11 @@ export function title({ source, facts }) {
 export function extent({ runs, processes, matched, isPartial, first, last }) {
   const size =
     runs < matched ? `The newest ${count(runs)} of ${counted(matched, "run")}` : counted(runs, "run");
-  return [isPartial ? `${size} so far` : matched > 1 && size, processes > runs && `${count(processes)} processes`, first > 0 && period(first, last)]
+  return [
+    isPartial ? `${size} so far` : matched > 1 && size,
+    processes > runs && `${count(processes)} processes`,
+    first > 0 && period(first, last),
+  ]
     .filter(Boolean)
     .join(", ");
 }

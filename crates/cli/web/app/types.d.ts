@@ -36,6 +36,7 @@ interface Facts {
   died: boolean;
   earlyEnd: string | null;
   duration: number | null;
+  wall: number | null;
   cpu: number | null;
   peak: number | null;
   peakIsLowerBound: boolean;

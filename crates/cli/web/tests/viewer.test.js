@@ -320,3 +320,39 @@ viewerTest("no page is wider than a phone", async ({ page, folder, open }) => {
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, address);
   }
 });
+
+viewerTest(
+  "a command's processes are one row, and a frame has its panel's memory",
+  async ({ page, folder, open }) => {
+    const script = join(scratchFolder(), "job.php");
+    writeFileSync(
+      script,
+      `<?php function keep() { static $a; $a = str_pad("", 100_000); $b = str_repeat("x", 8 << 20); }
+    keep(); pcntl_fork() ? pcntl_wait($status) : missing();`,
+    );
+    const settings = [`extension=${join(DIST, "xhprof.so")}`, "display_errors=0", "log_errors=0"];
+    output(
+      XHPROF,
+      "run",
+      "-q",
+      "-o",
+      `${folder}/`,
+      "--",
+      PHP,
+      "-n",
+      ...settings.map((line) => `-d${line}`),
+      script,
+    );
+    await open();
+    await click(page, "2 processes");
+    await shows(page, "h1", "1 run");
+    await shows(page, "tr", /↳.*died/s);
+    await page.getByRole("link", { name: "job.php" }).first().click();
+    await shows(page, ".heading", /2 processes.*Peak memory\s*8.1\d MiB/s);
+    await click(page, "Net memory");
+    await frames(page, "keep").click();
+    await shows(page, ".panel", /Inclusive\s*100 KiB/);
+    await frames(page, "keep").hover();
+    await shows(page, ".tooltip", /100 KiB; self -8.00 MiB/);
+  },
+);

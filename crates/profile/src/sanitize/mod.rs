@@ -14,8 +14,9 @@ mod sql;
 mod url;
 mod words;
 
+pub use shorten::MAX_SQL_BYTES;
 pub use source::{foreign_source, source, source_path};
-pub use sql::{MAX_SQL_BYTES, sql};
+pub use sql::sql;
 pub use url::{MAX_URL_BYTES, url};
 
 use crate::{Detail, DetailKind, Dialect};

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::{
-    ELLIPSIS, MAX_SQL_BYTES,
+    ELLIPSIS,
     lexer::{Kind, Lexer, Reading, uppercase},
 };
 
+/// Room for an ORM's list of columns and the `WHERE` that follows it.
+pub const MAX_SQL_BYTES: usize = 4096;
 /// How much of a long list of columns is shown, if there is room.
 const SHOWN_COLUMN_BYTES: usize = 256;
 

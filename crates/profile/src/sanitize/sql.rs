@@ -6,12 +6,9 @@ use super::{
     ELLIPSIS,
     lexer::{Reading, Syntax},
     shape::{QuotedNames, shape},
-    shorten::shorten,
+    shorten::{MAX_SQL_BYTES, shorten},
 };
 use crate::{Dialect, Text, classic::ARROW};
-
-/// Room for an ORM's list of columns and the `WHERE` that follows it.
-pub const MAX_SQL_BYTES: usize = 4096;
 
 /// Literals become `?`, lists of them collapse, comments go and white space is normal. A shape ends
 /// with `…` only where the query's quoting is broken or doubtful.

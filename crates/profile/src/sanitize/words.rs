@@ -1,8 +1,8 @@
 //! Tells words from random letters in a part of a URL's path.
 
 /// For each three letters, how much likelier the third is after the first two in a word than at
-/// random, in quarters of a bit. Letter 0 is a word's start or end. `letters.py` derives it from
-/// public word lists, and names them.
+/// random, in quarters of a bit. Letter 0 is a word's start or end. `scripts/letter-table.py` derives
+/// it from public word lists, and names them.
 static LETTERS: &[u8; 27 * 27 * 27] = include_bytes!("letters.bin");
 
 /// Fewer letters cannot be told from an abbreviation.

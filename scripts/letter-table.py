@@ -1,6 +1,6 @@
 """Writes letters.bin: how likely each letter is in a word, given the two before it.
 
-Usage: python3 letters.py /usr/share/dict
+Usage: python3 scripts/letter-table.py /usr/share/dict
 
 The word lists are Debian 12's wamerican (SCOWL, by Kevin Atkinson), wngerman (igerman98, by
 Björn Jacke), wfrench, wspanish, witalian and wdutch (OpenTaal). Only letter counts are taken.
@@ -23,11 +23,11 @@ list log mail mgmt msg my net new oauth page pdf php pkg ql query quick rest rpc
 shop sms smtp soap sql src ssl sso svg sync sys tag tmp txt ui url user util view web wiki work wp
 xml zip""".split()
 SYMBOLS = "`abcdefghijklmnopqrstuvwxyz"  # The first stands for a word's start or end.
-HERE = Path(__file__).parent
-TEST_WORDS = set(re.findall("[a-z]{6,}", (HERE / "../../tests/route-words.txt").read_text().lower()))
+CRATE = Path(__file__).parent / "../crates/profile"
+TEST_WORDS = set(re.findall("[a-z]{6,}", (CRATE / "tests/route-words.txt").read_text().lower()))
 
 
-def words_of(name):
+def words_of(name: str) -> list[str]:
     text = Path(sys.argv[1], name).read_text().lower()
     if name == "ngerman":
         text = text.translate(str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"}))
@@ -38,7 +38,7 @@ def words_of(name):
 lists = [words_of(name) for name in SHARES] + [JARGON]
 shares = [*SHARES.values(), JARGON_SHARE]
 random.seed(1)
-counts = Counter()
+counts: Counter[str] = Counter()
 for _ in range(1_000_000):
     # Three in ten are two words run together.
     parts = random.choices(lists, shares, k=2 if random.random() < 0.3 else 1)
@@ -48,7 +48,7 @@ for triple, count in list(counts.items()):
     counts[triple[1:]] += count
 
 
-def chances(context, fallback, weight):
+def chances(context: str, fallback: list[float], weight: float) -> list[float]:
     """A rare context leans on the shorter one."""
     seen = [counts[context + symbol] for symbol in SYMBOLS]
     return [(1 - weight) * (n + 50 * p) / (sum(seen) + 50) + weight * p for n, p in zip(seen, fallback)]
@@ -60,4 +60,4 @@ for first in SYMBOLS:
         for chance in chances(first + second, chances(second, [1 / 27] * 27, 0.03), 0.1):
             # Quarters of a bit, against letters drawn at random, as a signed byte.
             table.append(round(4 * math.log2(chance * 27)) % 256)
-(HERE / "letters.bin").write_bytes(table)
+(CRATE / "src/sanitize/letters.bin").write_bytes(table)

@@ -1,0 +1,95 @@
+//! Starts and stops a profile: fills the thread's slot and sets the hooks, and undoes both.
+
+use std::io;
+
+use xhprof_profile::{Metrics, Profile};
+
+use super::{
+    Callbacks, Php, Request, Sampler, Stopwatch,
+    hooks::{self, Needs},
+    profiler::{Profiler, RUNNING, is_running, lanes, with_running},
+    thread::Slot,
+};
+
+impl Request<'_> {
+    /// Does nothing while a profile runs.
+    pub fn start_hierarchical(
+        self,
+        metrics: Metrics,
+        builtins: bool,
+        mode: Box<dyn Callbacks<Stopwatch>>,
+    ) {
+        if is_running() != Some(false) {
+            return;
+        }
+        let needs = Needs { user_functions: true, builtins };
+        let profiler = if Stopwatch::only_times(metrics) {
+            hooks::start::<lanes::Timed>(needs);
+            Profiler::Timed(Stopwatch::start(metrics), mode)
+        } else {
+            hooks::start::<lanes::Measured>(needs);
+            Profiler::Measured(Stopwatch::start(metrics), mode)
+        };
+        RUNNING.with(|slot| slot.fill(profiler));
+    }
+
+    /// Likewise.
+    pub fn start_sampled(
+        self,
+        interval_us: u64,
+        depth: u32,
+        mode: Box<dyn Callbacks<Sampler>>,
+    ) -> io::Result<()> {
+        if is_running() == Some(false) {
+            let may_interrupt = hooks::choice().interrupt_hazard.is_none();
+            let sampler = Sampler::start(self, interval_us, depth, may_interrupt)?;
+            let needs = Needs { user_functions: false, builtins: sampler.interrupts() };
+            hooks::start::<lanes::Sampled>(needs);
+            RUNNING.with(|slot| slot.fill(Profiler::Sampled(sampler, mode)));
+        }
+        Ok(())
+    }
+}
+
+impl Php<'_> {
+    pub fn is_profiling(self) -> bool {
+        is_running() != Some(false)
+    }
+
+    /// At any call's start or end. Zero unless the running profile measures memory.
+    pub fn highest_memory_seen(self) -> i64 {
+        let highest = |profiler: &mut Profiler| match profiler {
+            Profiler::Measured(stopwatch, _) => stopwatch.recorder.highest_used(),
+            Profiler::Timed(..) | Profiler::Sampled(..) => 0,
+        };
+        let mut bytes = 0;
+        with_running(|profiler| bytes = highest(profiler));
+        bytes
+    }
+
+    pub fn stop_profiling(self) -> Option<Profile> {
+        let profile = match RUNNING.with(Slot::take)? {
+            Profiler::Timed(mut stopwatch, mut mode)
+            | Profiler::Measured(mut stopwatch, mut mode) => {
+                mode.finish(&mut stopwatch);
+                stopwatch.finish()
+            }
+            Profiler::Sampled(mut sampler, mut mode) => {
+                mode.finish(&mut sampler);
+                sampler.finish()
+            }
+        };
+        hooks::stop();
+        Some(profile)
+    }
+
+    /// Stops without making a profile.
+    pub fn abandon_profile(self) {
+        discard();
+    }
+}
+
+pub(super) fn discard() {
+    drop(RUNNING.with(Slot::take));
+    hooks::stop();
+}
