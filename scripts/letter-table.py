@@ -30,7 +30,7 @@ TEST_WORDS = set(re.findall("[a-z]{6,}", (CRATE / "tests/route-words.txt").read_
 def words_of(name: str) -> list[str]:
     text = Path(sys.argv[1], name).read_text().lower()
     if name == "ngerman":
-        text = text.translate(str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss"}))
+        text = text.replace("ä", "ae").replace("ö", "oe").replace("ü", "ue").replace("ß", "ss")
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
     return sorted({word for word in text.split() if re.fullmatch("[a-z]{3,10}", word)} - TEST_WORDS)
 

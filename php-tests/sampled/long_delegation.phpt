@@ -20,7 +20,8 @@ function chain(int $n)
     if ($n > 0) {
         yield from chain($n - 1);
     } else {
-        usleep(100_000);
+        // The emulator takes long to read so many frames.
+        usleep(getenv('TRAITS') === 'qemu' ? 3_000_000 : 100_000);
         yield 7;
     }
 }

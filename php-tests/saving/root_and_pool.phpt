@@ -3,7 +3,12 @@ A save by root does not lock the folder's owner out
 --EXTENSIONS--
 posix
 --SKIPIF--
-<?php if (posix_geteuid() !== 0) { die('skip it needs root'); } ?>
+<?php
+
+if (posix_geteuid() !== 0) {
+    exit('skip needs root');
+}
+?>
 --FILE--
 <?php
 

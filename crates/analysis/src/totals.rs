@@ -53,12 +53,15 @@ impl Totals {
         let in_tree = |metric| metrics.contains(metric).then(|| total[metric]);
         let length =
             (run.duration_us > 0).then(|| nanoseconds(run.duration_us)).or(in_tree(Metric::Wall));
+        // Samples only estimate the time, in steps of their interval.
+        let wall = if profile.mode == Mode::Sampled { length } else { in_tree(Metric::Wall) };
+        // It includes the start of the profile, which a tree's wall time does not.
+        let cpu = run.cpu_us.map(|cpu| nanoseconds(cpu).min(wall.unwrap_or(i64::MAX)));
         let sees_queries = metrics.contains(Metric::Calls) && capture.builtins != Some(false);
         Self {
             length,
-            // Samples only estimate the time, in steps of their interval.
-            wall: if profile.mode == Mode::Sampled { length } else { in_tree(Metric::Wall) },
-            cpu: in_tree(Metric::Cpu).or(run.cpu_us.map(nanoseconds)),
+            wall,
+            cpu: in_tree(Metric::Cpu).or(cpu),
             calls: in_tree(Metric::Calls),
             queries: sees_queries.then(|| figures::count_calls(profile, is_query)),
             net_memory: in_tree(Metric::Memory),
