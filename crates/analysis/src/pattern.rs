@@ -63,7 +63,6 @@ impl Pattern {
     /// For a function of which only the name is known.
     pub(crate) fn may_match(&self, name: &[u8]) -> bool {
         self.fits_name(&self.name, name)
-            || (self.text.contains(".php") && name.contains_str("{closure"))
     }
 
     /// Whether it depends on the function's detail whether it matches.

@@ -1,14 +1,15 @@
 //! The route of a run: the name under which like runs are counted together.
 
 use bstr::ByteSlice;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use xhprof_profile::{Run, Text, sanitize};
 
 pub const MAX_ROUTES: usize = 500;
 /// The route of every run that has none, or whose own is not among the [`MAX_ROUTES`] busiest.
 pub const OTHER: &str = "other";
-/// More names than these at one place of a path are data, as a blog's slugs are.
-const MAX_SIBLINGS: usize = 100;
+/// More names than these at one place of a path are data, as a blog's slugs are. The lower
+/// limits apply only while the paths make too many routes.
+const MAX_SIBLINGS: [usize; 3] = [100, 50, 20];
 /// Among such names a few may be pages of their own: those with this many times the usual traffic.
 const STANDS_OUT: f64 = 5.0;
 const MAX_STANDING_OUT: usize = 20;
@@ -71,6 +72,7 @@ fn busiest<Key: Ord>(
 }
 
 pub struct Routes {
+    max_siblings: usize,
     /// For each start of a path that has too many continuations, those that keep their names.
     crowded: HashMap<Vec<u8>, Vec<Vec<u8>>>,
     kept: HashMap<Text, f64>,
@@ -78,7 +80,24 @@ pub struct Routes {
 
 impl Routes {
     pub fn new(demand: &Demand) -> Self {
-        let mut routes = Self { crowded: HashMap::new(), kept: HashMap::new() };
+        let mut routes = Self::collapsing(demand, MAX_SIBLINGS[0]);
+        for &max_siblings in &MAX_SIBLINGS[1..] {
+            let paths = demand.0.keys().filter(|address| matches!(address, Address::Path(_)));
+            if paths.map(|path| routes.name(path)).collect::<HashSet<_>>().len() <= MAX_ROUTES {
+                break;
+            }
+            routes = Self::collapsing(demand, max_siblings);
+        }
+        let mut counts = HashMap::<Text, f64>::new();
+        for (address, requests) in &demand.0 {
+            *counts.entry(routes.name(address)).or_default() += requests;
+        }
+        counts.remove(&Text::from(OTHER));
+        Self { kept: busiest(counts.into_iter(), MAX_ROUTES).collect(), ..routes }
+    }
+
+    fn collapsing(demand: &Demand, max_siblings: usize) -> Self {
+        let mut routes = Self { max_siblings, crowded: HashMap::new(), kept: HashMap::new() };
         let paths = demand.0.iter().filter_map(|(address, &requests)| match address {
             Address::Path(path) => Some((&**path, requests)),
             _ => None,
@@ -87,12 +106,6 @@ impl Routes {
         while let Some((start, rests)) = pending.pop() {
             pending.extend(routes.branch(start, rests));
         }
-        let mut counts = HashMap::<Text, f64>::new();
-        for (address, requests) in &demand.0 {
-            *counts.entry(routes.name(address)).or_default() += requests;
-        }
-        counts.remove(&Text::from(OTHER));
-        routes.kept = busiest(counts.into_iter(), MAX_ROUTES).collect();
         routes
     }
 
@@ -105,7 +118,7 @@ impl Routes {
                 groups.entry(name).or_default().push((rest, requests));
             }
         }
-        if groups.len() > MAX_SIBLINGS {
+        if groups.len() > self.max_siblings {
             let total = |rests: &Rests| rests.iter().map(|(_, requests)| requests).sum();
             let ranked: Vec<_> =
                 busiest(groups.iter().map(|(&name, rests)| (name, total(rests))), usize::MAX)
@@ -117,16 +130,22 @@ impl Routes {
             let mut sizes: Vec<usize> = groups.values().map(Vec::len).collect();
             let usual_size = *sizes.select_nth_unstable(ranked.len() / 2).1;
             let sections = ranked.iter().filter(|(name, _)| groups[name].len() > 2 * usual_size);
-            let kept: Vec<Vec<u8>> = (pages.chain(sections.take(MAX_STANDING_OUT)))
-                .map(|(name, _)| name.to_vec())
-                .chain([Vec::new()])
-                .collect();
+            // Among slugs of several words, a single word is a page.
+            let is_slug = |name: &[u8]| name.find_byteset(b"-_").is_some();
+            let has_slugs =
+                ranked.iter().filter(|(name, _)| is_slug(name)).count() * 10 >= ranked.len() * 9;
+            let words = ranked.iter().filter(|(name, _)| has_slugs && !is_slug(name));
+            let kept: Vec<Vec<u8>> =
+                (pages.chain(sections.take(MAX_STANDING_OUT)).chain(words.take(MAX_STANDING_OUT)))
+                    .map(|(name, _)| name.to_vec())
+                    .chain([Vec::new()])
+                    .collect();
             let masked = groups.extract_if(|name, _| !kept.iter().any(|kept| kept == name));
             let masked: Rests = masked.flat_map(|(_, rests)| rests).collect();
             groups.entry(MASK).or_default().extend(masked);
             self.crowded.insert(start.clone(), kept);
         }
-        let large = groups.into_iter().filter(|(_, rests)| rests.len() > MAX_SIBLINGS);
+        let large = groups.into_iter().filter(|(_, rests)| rests.len() > self.max_siblings);
         large.map(|(name, rests)| ([&start, &b"/"[..], name].concat(), rests)).collect()
     }
 
@@ -209,10 +228,26 @@ mod tests {
 
     #[test]
     fn busy_pages_and_sections_stay_among_slugs() {
-        let pages = ["/checkout"; 5].into_iter().chain(["/api/a", "/api/b", "/api/c"]).map(request);
+        let pages = ["/my-cart"; 5]
+            .into_iter()
+            .chain(["/my-api/a", "/my-api/b", "/my-api/c", "/checkout"])
+            .map(request);
         let of = routes_after(slugs("", "").chain(pages));
-        let routes = ["/checkout", "/api/b", "/red-old-big"].map(|url| of(request(url)));
-        assert_eq!(routes, ["/checkout", "/api/b", "/{id}"]);
+        let routes =
+            ["/my-cart", "/my-api/b", "/checkout", "/red-old-big"].map(|url| of(request(url)));
+        assert_eq!(routes, ["/my-cart", "/my-api/b", "/checkout", "/{id}"]);
+    }
+
+    #[test]
+    fn fewer_siblings_collapse_where_routes_run_out() {
+        let names = || slugs("", "").take(30).map(|run| run.url.unwrap());
+        let posts = names()
+            .flat_map(|topic| names().map(move |post| request(&format!("/blog{topic}{post}"))));
+        let of =
+            routes_after(posts.flat_map(|run| [run.clone(), run]).chain([request("/checkout")]));
+        assert_eq!(of(request("/checkout")), "/checkout");
+        let of = routes_after(slugs("/docs", "").take(30));
+        assert_eq!(of(request("/docs/red-red-red")), "/docs/red-red-red");
     }
 
     #[test]

@@ -13,5 +13,6 @@ pub mod page;
 pub mod php;
 pub mod push;
 pub mod report;
+pub mod siblings;
 pub mod terminal;
 pub mod viewer;

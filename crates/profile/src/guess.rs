@@ -65,10 +65,20 @@ pub fn complete(profile: &mut Profile) {
     };
     if profile.metrics.contains(Metric::Peak) {
         let total = profile.total();
-        let bytes = total[Metric::Peak].max(total[Metric::Memory]).max(0);
+        // Only `memory_reset_peak_usage()` lowers PHP's peak.
+        let mut growths = profile
+            .nodes
+            .iter()
+            .map(|node| node.cost)
+            .chain(profile.folded_edges.iter().map(|edge| edge.cost))
+            .map(|cost| cost[Metric::Peak]);
+        let largest = growths.clone().max().unwrap_or(0);
+        let was_reset = growths.any(|growth| growth < 0);
+        let bytes =
+            total[Metric::Peak].max(total[Metric::Memory]).max(if was_reset { largest } else { 0 });
         // A run that never raised PHP's peak may have used anything below it.
-        let at_most = (total[Metric::Peak] > 0).then_some(bytes);
+        let at_most = (total[Metric::Peak] > 0 && !was_reset).then_some(bytes);
         let inherited = at_most.map(|_| 0);
-        profile.run.peak = Some(Peak { bytes, at_most, inherited, was_reset: false });
+        profile.run.peak = Some(Peak { bytes, at_most, inherited, was_reset });
     }
 }

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, Cost, Edge, EdgeTable, FunctionId, Functions, Metrics, Node, NodeId, Run, Timeline,
-    edges::visit_tree_edges,
+    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Metrics, Node, NodeId, Run,
+    Timeline, edges::visit_tree_edges,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +57,18 @@ impl Profile {
             folded_edges: Vec::new(),
             timeline: None,
         }
+    }
+
+    /// Functions that become equal become one.
+    pub fn change_functions(&mut self, change: impl Fn(&Function) -> Function) {
+        let mut functions = Functions::default();
+        let ids: Vec<FunctionId> =
+            self.functions.as_slice().iter().map(|old| functions.intern(change(old))).collect();
+        self.functions = functions;
+        let in_tree = self.nodes.iter_mut().map(|node| &mut node.function);
+        let in_edges = (self.folded_edges.iter_mut())
+            .flat_map(|edge| [&mut edge.caller.function, &mut edge.callee.function]);
+        in_tree.chain(in_edges).for_each(|id| *id = ids[id.index()]);
     }
 
     /// The inclusive cost of `main()`.

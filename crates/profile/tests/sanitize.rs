@@ -295,6 +295,7 @@ fn uploaded_details_go_by_their_function() {
 fn what_may_be_a_column_or_a_string_is_hidden_and_marked() {
     for (query, expected) in [
         (r#"select * from "t" where "a" > "b""#, r#"select * from "t" where "a" > "?""#),
+        (r#"select "a" from t where "b" = "c""#, r#"select "?" from t where "?" = ?"#),
         (r#"select coalesce("a", "b") from "t""#, r#"select coalesce("a", "?") from "t""#),
     ] {
         assert_shape(&[Sqlite], query, expected);

@@ -38,10 +38,20 @@ pub(super) fn refusal(rule: &Rule, profile: &Profile) -> Option<String> {
 /// Why the true figure may be higher than the profile's. `members` are the functions that match.
 pub(super) fn gap(rule: &Rule, profile: &Profile, members: &[&Function]) -> Option<String> {
     early_end(profile)
-        .or_else(|| ignored(rule, profile))
+        .or_else(|| ignored(rule, profile, members))
         .or_else(|| no_builtins(rule, profile, members).map(Into::into))
         .or_else(|| overflow(rule, profile).map(Into::into))
         .or_else(|| rule.subject.as_ref().and_then(|subject| unnamed(subject, profile, members)))
+}
+
+/// Why the true figure may be lower.
+pub(super) fn excuse(rule: &Rule, profile: &Profile) -> Option<String> {
+    let name = profile
+        .capture
+        .ignored
+        .first()
+        .filter(|_| rule.is_self && rule.measure != Measure::Calls)?;
+    Some(format!("self costs include those of the profile's ignored_functions, such as {name}"))
 }
 
 fn early_end(Profile { run, .. }: &Profile) -> Option<String> {
@@ -55,11 +65,15 @@ fn early_end(Profile { run, .. }: &Profile) -> Option<String> {
     Some(format!("the run {how}, so the profile may not cover all of its work"))
 }
 
-fn ignored(rule: &Rule, profile: &Profile) -> Option<String> {
+fn ignored(rule: &Rule, profile: &Profile, members: &[&Function]) -> Option<String> {
     let name = profile.capture.ignored.iter().find(|name| {
         let is_query = calls::kind_of(name) == Kind::Sql;
         match &rule.subject {
             _ if is_query && rule.measure == Measure::Queries => true,
+            // An ignored function has no place on record.
+            Some(subject) if subject.name().contains(".php") => {
+                members.is_empty() || subject.has_wildcard()
+            }
             Some(subject) => subject.may_match(name),
             None => rule.measure == Measure::Calls,
         }

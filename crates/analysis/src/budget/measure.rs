@@ -1,6 +1,6 @@
 //! What a rule measures in one process. A figure that would be a guess is refused.
 
-use xhprof_profile::{Metric, Profile};
+use xhprof_profile::{Cost, Metric, Peak, Profile, inclusive_costs};
 
 use super::{
     evidence,
@@ -10,8 +10,8 @@ use crate::{Bounds, GroupFigures, Totals, queries_within, units};
 
 const NO_PATHS: &str =
     "the profile has only caller-callee pairs for these calls, which cannot tell";
-const EARLIER_PEAK: &str = "PHP's peak was higher before the profile began, or was reset, so this \
-    memory is only a lower bound; call memory_reset_peak_usage() just before the profile starts";
+const EARLIER_PEAK: &str = "this memory is only a lower bound, since PHP keeps one peak for the whole \
+    process; where earlier work raised that, call memory_reset_peak_usage() before the profile starts";
 
 pub(super) struct Reading {
     pub bounds: Bounds,
@@ -84,14 +84,40 @@ fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Boun
     if metric != Metric::Memory {
         return Ok(Bounds::exactly(cost[metric]));
     }
-    // What was taken and freed again shows only in PHP's peak, and only above where that stood.
-    let at_least = cost[Metric::Memory].max(cost[Metric::Peak]);
-    let at_most = profile.run.peak.and_then(|peak| {
+    Ok(memory(
+        cost,
+        if rule.is_self { 0 } else { largest_call(profile, members) },
+        profile.run.peak,
+    ))
+}
+
+/// What was taken and freed again shows only in PHP's peak, and only above where that stood.
+fn memory(cost: Cost, largest_call: i64, run: Option<Peak>) -> Bounds {
+    let ceiling = run.and_then(|peak| peak.at_most);
+    let in_one_call = cost[Metric::Peak].max(largest_call);
+    // Calls cannot have kept more than the run ever held. Their callers have freed it in between.
+    if ceiling.is_some_and(|ceiling| cost[Metric::Memory] > ceiling) {
+        return Bounds { at_least: in_one_call.min(ceiling.unwrap_or(0)), at_most: ceiling };
+    }
+    let at_least = cost[Metric::Memory].max(in_one_call);
+    let at_most = run.and_then(|peak| {
         let unless_reset = cost[Metric::Peak].saturating_add(peak.inherited?);
-        Some(
-            if peak.was_reset { peak.at_most? } else { unless_reset.min(peak.at_most?) }
-                .max(at_least),
-        )
+        Some(if peak.was_reset { ceiling? } else { unless_reset.min(ceiling?) }.max(at_least))
     });
-    Ok(Bounds { at_least, at_most })
+    Bounds { at_least, at_most }
+}
+
+/// The most that the mean call on any path at or below a member returned with.
+fn largest_call(profile: &Profile, members: &[bool]) -> i64 {
+    let mut is_inside = vec![false; profile.nodes.len()];
+    let mut largest = 0;
+    for (index, (node, cost)) in
+        profile.nodes.iter().zip(inclusive_costs(&profile.nodes)).enumerate()
+    {
+        is_inside[index] = is_inside[node.parent.index()] || members[node.function.index()];
+        if is_inside[index] && cost[Metric::Calls] > 0 {
+            largest = largest.max(cost[Metric::Memory] / cost[Metric::Calls]);
+        }
+    }
+    largest
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use xhprof_profile::Profile;
 
 use super::{
-    measure,
+    evidence, measure,
     rule::{Limit, Measure, Rule},
 };
 use crate::{Bounds, commands::Commands, totals::Span};
@@ -44,6 +44,7 @@ pub struct Readings {
     worst: Option<(i64, String)>,
     /// Of the processes with a doubt, the one that may be highest, and that doubt.
     doubt: Option<(i64, String)>,
+    excuse: Option<String>,
     matched: bool,
     nearest: Option<String>,
     /// Why some run could not answer.
@@ -64,6 +65,9 @@ impl Readings {
             Err(cause) => return self.add_unreadable(format!("{file}: {cause}")),
         };
         self.matched |= matched;
+        if let Some(excuse) = evidence::excuse(rule, profile) {
+            self.excuse.get_or_insert_with(|| format!("{file}: {excuse}"));
+        }
         if !self.matched && self.worst.is_none() {
             let functions = profile.functions.as_slice().iter();
             self.nearest = rule.subject.as_ref().and_then(|subject| subject.nearest(functions));
@@ -176,12 +180,15 @@ impl Rule {
         // A median can hide one run that lacks its evidence, and a budget must not.
         let is_unbounded = runs.doubt.as_ref().is_some_and(|&(at_most, _)| at_most == i64::MAX);
         if self.is_over(comparison.value, highest_limit) {
-            Outcome::Breached(comparison)
+            runs.excuse
+                .map_or(Outcome::Breached(comparison), |cause| Outcome::Unanswerable { cause })
         } else if is_unbounded || self.is_over(at_most, comparison.limit) {
             let (_, cause) = runs.doubt.or(baseline.doubt).unwrap_or_default();
             Outcome::Unanswerable { cause }
         } else {
-            Outcome::Kept(comparison)
+            // Nearly every function's memory has a little room for doubt, and it has not mattered.
+            let is_lower_bound = comparison.is_lower_bound && self.subject.is_none();
+            Outcome::Kept(Comparison { is_lower_bound, ..comparison })
         }
     }
 }

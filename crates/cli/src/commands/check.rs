@@ -76,7 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         if paths.is_empty() {
             return Ok(readings);
         }
-        let skips = args.selection.for_each(paths, |path, profile| {
+        let skips = args.selection.for_each_process(paths, |path, profile| {
             if !is_baseline {
                 runs.add(&profile.run);
             }

@@ -48,7 +48,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let metric = args.metric.into();
     let tally = |path: &PathBuf| {
         let mut tally = Tally::new(metric);
-        args.selection.for_each(std::slice::from_ref(path), |file, profile| {
+        args.selection.for_each_process(std::slice::from_ref(path), |file, profile| {
             ensure!(profile.metrics.contains(metric), units::not_measured(metric));
             if let Some(how) = labels::early_end(&profile.run) {
                 terminal::warning(format_args!("{} {how}", file.display()));

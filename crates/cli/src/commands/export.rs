@@ -61,9 +61,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let write_to = |write: &dyn Fn(&mut dyn Write) -> anyhow::Result<()>| match output {
         None => write(&mut io::stdout().lock()),
-        Some(path) => {
-            write_whole(path, write).with_context(|| format!("cannot write {}", path.display()))
-        }
+        Some(path) => write_whole(path, write).map_err(|error| match error.is::<io::Error>() {
+            true => error.context(format!("cannot write {}", path.display())),
+            false => error,
+        }),
     };
     if format == Format::Xhgui {
         return write_to(&|out| {

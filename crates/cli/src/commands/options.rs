@@ -1,12 +1,16 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
+use hashbrown::HashSet;
 use xhprof_analysis::{MixedModes, Sum, Summer, selection, units};
 use xhprof_profile::{Metric, Metrics, Mode, Profile};
 
-use crate::input::{self, Skips};
+use crate::{
+    input::{self, Skips},
+    siblings,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ModeName {
@@ -100,7 +104,7 @@ impl RunOptions {
     pub fn for_each(
         &self,
         paths: &[PathBuf],
-        mut visit: impl FnMut(&std::path::Path, Profile) -> anyhow::Result<()>,
+        mut visit: impl FnMut(&Path, Profile) -> anyhow::Result<()>,
     ) -> anyhow::Result<Skips> {
         let selection = selection::Selection {
             mode: self.mode.map(Into::into),
@@ -119,6 +123,37 @@ impl RunOptions {
         })?;
         if chosen == 0 {
             bail!("--mode, --url and --label leave none of {}", units::counted(all, "run"));
+        }
+        Ok(skips)
+    }
+
+    /// The same, but the file of a command's main process brings those of its children.
+    pub fn for_each_process(
+        &self,
+        paths: &[PathBuf],
+        mut visit: impl FnMut(&Path, Profile) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Skips> {
+        let (mut commands, mut seen, mut children) = (HashSet::new(), HashSet::new(), Vec::new());
+        let named: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        let skips = self.for_each(paths, |path, profile| {
+            let run = &profile.run;
+            if run.is_child() {
+                seen.insert(run.id.clone());
+            } else if run.command.is_some() && named.contains(path) {
+                commands.insert(run.id.clone());
+                children.extend(siblings::candidates(path));
+            }
+            visit(path, profile)
+        })?;
+        if !children.is_empty() {
+            input::for_each(&children, |path, profile| {
+                let belongs = profile.run.command.as_ref().is_some_and(|id| commands.contains(id));
+                if belongs && seen.insert(profile.run.id.clone()) {
+                    visit(path, profile)
+                } else {
+                    Ok(())
+                }
+            })?;
         }
         Ok(skips)
     }

@@ -3,20 +3,36 @@
 use std::io::{self, Write};
 
 use hashbrown::HashMap;
-use xhprof_analysis::{Call, CallGraph, Figures, labels};
+use xhprof_analysis::{Call, CallGraph, Figures, Sum, labels};
 use xhprof_profile::{Cost, FunctionId, Metric, Profile};
 
 use crate::terminal::printable;
 
 /// The format's costs cannot be negative, which rules out `Metric::Memory`.
 const EVENTS: [(Metric, &str); 3] =
-    [(Metric::Wall, "Time_(ns)"), (Metric::Cpu, "CPU_(ns)"), (Metric::Peak, "Peak_(bytes)")];
+    [(Metric::Wall, "Time"), (Metric::Cpu, "CPU"), (Metric::Peak, "Peak")];
 
-pub(super) fn write(profile: &Profile, figures: &Figures, out: &mut impl Write) -> io::Result<()> {
-    let (mut metrics, mut events): (Vec<_>, Vec<_>) =
-        EVENTS.into_iter().filter(|&(metric, _)| profile.metrics.contains(metric)).unzip();
+/// Its name, and its nanoseconds.
+#[derive(Clone, Copy)]
+pub(super) struct TimeUnit(&'static str, i64);
+
+pub(super) const NANOSECONDS: TimeUnit = TimeUnit("ns", 1);
+/// Webgrind assumes these, and keeps costs in 32 bits.
+pub(super) const MICROSECONDS: TimeUnit = TimeUnit("us", 1000);
+
+pub(super) fn write(
+    Sum { profile, figures, .. }: &Sum,
+    unit: TimeUnit,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (mut metrics, mut events): (Vec<_>, Vec<_>) = (EVENTS.into_iter())
+        .filter(|&(metric, _)| profile.metrics.contains(metric))
+        .map(|(metric, name)| {
+            (metric, format!("{name}_({})", if metric.is_time() { unit.0 } else { "bytes" }))
+        })
+        .unzip();
     if metrics.is_empty() {
-        (metrics, events) = (vec![Metric::Calls], vec!["Calls"]);
+        (metrics, events) = (vec![Metric::Calls], vec!["Calls".into()]);
     }
     let mut calls = CallGraph::new(profile).into_calls();
     calls.sort_unstable_by_key(|call| (call.caller, call.callee));
@@ -26,7 +42,7 @@ pub(super) fn write(profile: &Profile, figures: &Figures, out: &mut impl Write) 
         writeln!(out, "cmd: {}", printable(subject))?;
     }
     writeln!(out, "positions: line\nevents: {}", events.join(" "))?;
-    let mut writer = Writer::new(profile, metrics, out);
+    let mut writer = Writer::new(profile, metrics, unit, out);
     writer.out.write_all(b"summary:")?;
     writer.costs(figures.total)?;
 
@@ -80,7 +96,8 @@ fn callees_first<'a>(
 /// Spells out each name once, and gives only its number after that.
 struct Writer<'a, W> {
     profile: &'a Profile,
-    metrics: Vec<Metric>,
+    /// Each with the size of its unit.
+    metrics: Vec<(Metric, i64)>,
     out: W,
     file_numbers: HashMap<Option<&'a [u8]>, usize>,
     /// For each function that was named already, its file's number.
@@ -88,7 +105,11 @@ struct Writer<'a, W> {
 }
 
 impl<'a, W: Write> Writer<'a, W> {
-    fn new(profile: &'a Profile, metrics: Vec<Metric>, out: W) -> Self {
+    fn new(profile: &'a Profile, metrics: Vec<Metric>, unit: TimeUnit, out: W) -> Self {
+        let metrics = metrics
+            .into_iter()
+            .map(|metric| (metric, if metric.is_time() { unit.1 } else { 1 }))
+            .collect();
         let named = vec![None; profile.functions.as_slice().len()];
         Self { profile, metrics, out, file_numbers: HashMap::new(), named }
     }
@@ -140,7 +161,8 @@ impl<'a, W: Write> Writer<'a, W> {
 
     fn costs(&mut self, cost: Cost) -> io::Result<()> {
         for index in 0..self.metrics.len() {
-            self.number(" ", cost[self.metrics[index]].max(0))?;
+            let (metric, unit) = self.metrics[index];
+            self.number(" ", cost[metric].max(0).saturating_add(unit / 2) / unit)?;
         }
         self.out.write_all(b"\n")
     }

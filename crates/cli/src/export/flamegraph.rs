@@ -42,11 +42,7 @@ pub(super) fn write(stacks: &Stacks, metric: Metric, out: &mut impl Write) -> io
     options.subtitle = Some(format!(
         "{} of {name}{}. Click a frame to zoom; Ctrl-F searches.",
         units::amount(metric, total as f64),
-        if metric == Metric::Memory {
-            ", with what a caller freed taken from its callees"
-        } else {
-            ""
-        },
+        if metric == Metric::Memory { "; whose memory a caller freed is an estimate" } else { "" },
     ));
     (options.count_name, options.factor) = match metric.unit() {
         Unit::Nanoseconds if total >= 10_000_000_000 => ("ms".into(), 1e-6),

@@ -33,6 +33,8 @@ pub enum Format {
     Pprof,
     /// For KCachegrind and PhpStorm
     Callgrind,
+    /// The same in microseconds, for Webgrind
+    Webgrind,
     /// A call graph, for Graphviz
     Dot,
     /// The classic array, as PHP's serialize() writes it
@@ -51,6 +53,7 @@ impl Format {
             Self::Speedscope => ".speedscope.json",
             Self::Pprof => ".pb.gz",
             Self::Callgrind => ".callgrind",
+            Self::Webgrind => ".cachegrind",
             Self::Dot => ".dot",
             Self::Xhprof => ".xhprof",
             Self::Xhgui => ".jsonl",
@@ -59,7 +62,10 @@ impl Format {
 
     /// No control character can occur in it.
     pub fn is_printable(self) -> bool {
-        matches!(self, Self::Flamegraph | Self::Folded | Self::Callgrind | Self::Dot)
+        matches!(
+            self,
+            Self::Flamegraph | Self::Folded | Self::Callgrind | Self::Webgrind | Self::Dot
+        )
     }
 
     /// It holds call paths, which for some profiles are an estimate.
@@ -80,7 +86,8 @@ pub fn write(sum: &Sum, format: Format, metric: Metric, out: impl Write) -> io::
         Format::Folded => folded::write(&Stacks::new(profile), metric, &mut out),
         Format::Speedscope => speedscope::write(&Stacks::new(profile), metric, &mut out),
         Format::Pprof => pprof::write(&Stacks::new(profile), metric, &mut out),
-        Format::Callgrind => callgrind::write(profile, &sum.figures, &mut out),
+        Format::Callgrind => callgrind::write(sum, callgrind::NANOSECONDS, &mut out),
+        Format::Webgrind => callgrind::write(sum, callgrind::MICROSECONDS, &mut out),
         Format::Dot => dot::write(profile, &sum.figures, metric, &mut out),
         Format::Xhprof => classic::write_serialized(profile, &mut out),
         Format::Xhgui => classic::write_xhgui(profile, &mut out),

@@ -13,6 +13,7 @@ use xhprof_profile::{
 use super::{
     Error,
     names::{Names, split_detail},
+    tideways,
 };
 
 /// The value of one entry. Averaged runs have fractions.
@@ -104,6 +105,9 @@ impl EdgeImporter {
             return Err(Error::Invalid("its entries have no ct, wt or cpu".into()));
         }
         let mut edges = self.table.into_edges();
+        if self.has_bare_callee {
+            tideways::undo_doubling(&mut edges);
+        }
         // On PHP 8, tideways_xhprof ends `main()` at once.
         let is_main_lost = self.main.is_none() || self.has_bare_callee;
         if is_main_lost {

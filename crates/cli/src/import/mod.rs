@@ -8,6 +8,7 @@ mod json;
 mod names;
 mod samples;
 mod serialized;
+mod tideways;
 mod upload;
 
 use std::io::{self, BufRead, BufReader, Read};

@@ -1,9 +1,8 @@
 //! Moves a session's profiles to where the user wants them.
 
 use std::{
-    ffi::OsString,
     fs,
-    os::unix::ffi::{OsStrExt, OsStringExt},
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +10,7 @@ use anyhow::{Context, ensure};
 use xhprof_profile::{Profile, Run, file, store};
 
 use super::Session;
-use crate::{import, input};
+use crate::{import, input, siblings};
 
 pub enum Destination {
     /// Each profile keeps its own name.
@@ -57,14 +56,7 @@ impl Destination {
         match self {
             Self::Folder(folder) => folder.join(store::file_name(run)),
             Self::File(path) if is_main => path.clone(),
-            Self::File(path) => {
-                let path = path.as_os_str().as_bytes();
-                let stem = path.strip_suffix(file::EXTENSION.as_bytes()).unwrap_or(path);
-                OsString::from_vec(
-                    [stem, b".", run.id.as_bytes(), file::EXTENSION.as_bytes()].concat(),
-                )
-                .into()
-            }
+            Self::File(path) => siblings::path_for(path, &run.id),
         }
     }
 }
@@ -97,6 +89,9 @@ impl Session {
         let is_process = |run: &Run| run.method.is_none();
         let processes = saved.iter().filter(|saved| is_process(&saved.run)).count();
         let command = (is_process(&main.run) && processes > 1).then(|| main.run.id.clone());
+        if let Destination::File(path) = destination {
+            siblings::remove_children_of(path);
+        }
         for (index, Saved { path, run }) in saved.iter_mut().enumerate() {
             let target = destination.path(run, index == 0);
             let joins = is_process(run) && command.is_some() && run.command != command;

@@ -16,7 +16,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
-use xhprof_profile::{End, Function, FunctionId, Functions, Profile, sanitize, store};
+use xhprof_profile::{End, Function, Profile, sanitize, store};
 
 use super::{
     index::Index,
@@ -80,18 +80,10 @@ fn sanitise(profile: &mut Profile) {
     if let End::Fatal { file: Some(file), .. } = &mut profile.run.end {
         *file = sanitize::source_path(file).into();
     }
-    let mut functions = Functions::default();
-    let ids: Vec<FunctionId> = (profile.functions.as_slice().iter())
-        .map(|function| {
-            let detail = function.detail.as_ref().map(sanitize::detail_again);
-            functions.intern(sanitize::foreign_source(Function { detail, ..function.clone() }))
-        })
-        .collect();
-    profile.functions = functions;
-    let in_tree = profile.nodes.iter_mut().map(|node| &mut node.function);
-    let in_edges = (profile.folded_edges.iter_mut())
-        .flat_map(|edge| [&mut edge.caller.function, &mut edge.callee.function]);
-    in_tree.chain(in_edges).for_each(|id| *id = ids[id.index()]);
+    profile.change_functions(|function| {
+        let detail = function.detail.as_ref().map(sanitize::detail_again);
+        sanitize::foreign_source(Function { detail, ..function.clone() })
+    });
 }
 
 /// A run that brings its id and time keeps its file name, so sending it again makes no copy.

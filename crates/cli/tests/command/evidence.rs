@@ -62,6 +62,11 @@ fn what_was_left_out_keeps_no_rule_and_spoils_no_other() {
             .collect();
         assert_statuses(&sandbox, file, &expected);
     }
+    assert_statuses(
+        &sandbox,
+        "no-helper",
+        &[("a.php:2 calls <= 0", 2), ("Cart::total self time <= 1ns", 2)],
+    );
     check(&sandbox, "whole", "strlen calls <= 0").exits(2).shows("without making a call");
 }
 
@@ -130,7 +135,8 @@ fn peak_memory_is_exact_or_a_lower_bound() {
             ("memory <= 23MB", 1),
             ("memory <= 25MB", 2),
             ("memory <= 33MB", 0),
-            ("job memory <= 1MB", 2),
+            ("job memory <= 1MB", 1),
+            ("job memory <= 25MB", 2),
         ],
     );
     assert_statuses(&sandbox, "sampled", &[("memory <= 25MB", 2), ("memory <= 33MB", 0)]);
@@ -141,9 +147,23 @@ fn peak_memory_is_exact_or_a_lower_bound() {
         assert_statuses(
             &sandbox,
             "reset",
-            &[("memory <= 15MB", 1), ("memory <= 17MB", 0), ("tidy_job memory <= 1MB", 2)],
+            &[("memory <= 15MB", 1), ("memory <= 17MB", 0), ("tidy_job memory <= 1MB", 1)],
         );
     }
+}
+
+#[test]
+fn a_functions_memory_shows_below_an_earlier_peak_and_never_exceeds_the_runs() {
+    let sandbox = record(
+        r#"function make($megabytes) { return str_repeat("x", $megabytes << 20); }
+        function later() { make(4); }
+        xhprof_enable(XHPROF_FLAGS_MEMORY); for ($i = 0; $i < 9; $i++) { make(8); } later(); xhprof_save("p");"#,
+    );
+    assert_statuses(
+        &sandbox,
+        "p",
+        &[("later memory <= 3MB", 1), ("make memory <= 7MB", 1), ("make memory <= 9MB", 0)],
+    );
 }
 
 #[test]
@@ -218,6 +238,22 @@ fn a_command_is_one_run_however_many_processes_it_has() {
         "new --baseline old",
         &[("work calls <= baseline + 3", 1), ("work calls <= baseline + 4", 0)],
     );
+}
+
+#[test]
+fn a_commands_file_brings_those_of_its_children() {
+    let sandbox = sandbox();
+    sandbox.write("a.php", "<?php system('php work.php');");
+    shell(
+        &sandbox,
+        "mkdir out; for i in 1 2; do $0 run -q -o out/p.xhprof.json -- php a.php; done",
+    )
+    .exits(0);
+    assert_statuses(&sandbox, "out/p.xhprof.json", &[("work calls <= 1", 1)]);
+    assert_statuses(&sandbox, "out/p.xhprof.json --baseline out", &[("work calls < baseline", 1)]);
+    let checked =
+        sandbox.shell("$0 check out/* --baseline out --json -r 'work calls <= baseline'").json();
+    assert_eq!((&checked["runs"], &checked["rules"][0]["value"]), (&1.into(), &2.0.into()));
 }
 
 #[test]

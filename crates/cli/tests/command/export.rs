@@ -178,4 +178,5 @@ fn callgrind_defines_each_callee_before_it_is_called() {
         }
     }
     assert_eq!(calls, 5, "{text}");
+    sandbox.xhprof("export run -f webgrind").exits(0).shows("events: Time_(us) summary: 15 ");
 }

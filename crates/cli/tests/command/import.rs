@@ -196,9 +196,9 @@ fn other_tools_ways_of_saving_give_the_same_profile() {
 }
 
 #[test]
-fn tideways_on_php_8_has_the_total_of_mains_callees() {
+fn tideways_on_php_8_has_the_total_of_mains_callees_and_each_builtin_once() {
     let sandbox = Sandbox::new();
-    sandbox.write("p", r#"{"a==>b": {"ct": 2, "wt": 39}, "a": {"ct": 1, "wt": 40}, "c": {"ct": 1, "wt": 10}, "main()": {"ct": 1, "wt": 0}}"#);
+    sandbox.write("p", r#"{"b==>b@1": {"ct": 2, "wt": 38}, "a==>b": {"ct": 2, "wt": 39}, "a": {"ct": 1, "wt": 40}, "c": {"ct": 1, "wt": 10}, "main()": {"ct": 1, "wt": 0}}"#);
     let ran = sandbox.xhprof("report p --json");
     assert_eq!(ran.stderr, "");
     assert_eq!(ran.json()["total"], json!({"calls": 5, "wall_ns": 50_000}));

@@ -1,7 +1,7 @@
 //! Version 1 has the same tables, but no kinds, capture, end or totals.
 
 use super::{error::Error, facts::EndFacts, layout::Document};
-use crate::{Detail, FunctionId, Kind, Profile, guess};
+use crate::{Detail, FunctionId, Kind, Profile, guess, sanitize};
 
 pub(super) fn migrate(mut document: Document) -> Result<Profile, Error> {
     if document.run.cut_short {
@@ -17,7 +17,15 @@ pub(super) fn migrate(mut document: Document) -> Result<Profile, Error> {
             *kind = guess::detail_kind(&function.name, text);
         }
     }
+    // Its names kept the query of a URL without a host, and parts of a `data:` body.
+    let may_hold_secrets = functions.iter().any(|function| {
+        let is_foreign = function.kind == Kind::Compile && function.file.is_none();
+        is_foreign || function.file.as_ref().is_some_and(|file| !file.starts_with(b"/"))
+    });
     let mut profile = document.into_profile_with(functions)?;
+    if may_hold_secrets {
+        profile.change_functions(|function| sanitize::foreign_source(function.clone()));
+    }
     guess::complete(&mut profile);
     Ok(profile)
 }

@@ -30,6 +30,7 @@ pub(super) fn shape(sql: &[u8], reading: Reading, names: QuotedNames) -> Shape {
         out: Vec::with_capacity(sql.len().min(512)),
         double_quotes_are_names: names == QuotedNames::Everywhere,
         columns: (names == QuotedNames::AsColumns).then(|| Columns::new(lexer.clone())),
+        is_sqlite: reading.bracketed_names,
         ..Writer::default()
     };
     let mut well_quoted = true;
@@ -46,7 +47,7 @@ pub(super) fn shape(sql: &[u8], reading: Reading, names: QuotedNames) -> Shape {
         }
     }
     // Columns come before their table, so they were kept on trust.
-    let doubted_in_vain = writer.has_doubts && !writer.has_quoted_table;
+    let doubted_in_vain = writer.has_doubts && writer.columns.is_some() && !writer.has_quoted_table;
     if doubted_in_vain
         || writer.columns.is_some_and(|columns| !columns.were_names(writer.has_quoted_table))
     {
@@ -99,6 +100,7 @@ struct Writer<'a> {
     columns: Option<Columns<'a>>,
     /// A table was named in double quotes, so the query's author quotes names that way.
     has_quoted_table: bool,
+    is_sqlite: bool,
     has_doubts: bool,
     previous: Previous,
     pending_space: bool,
@@ -165,7 +167,13 @@ impl Writer<'_> {
     fn string_or_column(&mut self, quoted: &[u8]) {
         let could_be_name = quoted == DOUBTFUL
             || quoted[1..quoted.len() - 1].iter().all(|&byte| is_word_byte(byte));
-        if !could_be_name || self.group.lists_values || self.columns.is_none() {
+        let before = self.out.trim_ascii_end();
+        let is_compared = matches!(before.last(), Some(b'=' | b'<' | b'>'))
+            || before.last_chunk::<4>().is_some_and(|word| word.eq_ignore_ascii_case(b"like"));
+        // A query that leaves its table bare compares with strings.
+        let is_doubtful =
+            if self.columns.is_some() { could_be_name } else { self.is_sqlite && !is_compared };
+        if !is_doubtful || self.group.lists_values {
             return self.string();
         }
         let start = self.start_token();

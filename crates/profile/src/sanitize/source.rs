@@ -74,7 +74,9 @@ pub fn foreign_source(function: Function) -> Function {
     {
         let (prefix, path) = function.name.split_at(start);
         let is_its_files = is_clean && function.file.iter().any(|file| file.ends_with(path));
-        if !is_its_files {
+        if prefix == b"eval::" {
+            function.name = [prefix, &source_path(path)].concat().into();
+        } else if !is_its_files {
             function.name = [prefix, &path_or_tail(path)].concat().into();
         }
     } else if let Some((outer, place)) = function.name.rsplit_once_str("{closure:")
@@ -97,10 +99,9 @@ fn url_start(name: &[u8]) -> Option<usize> {
 
 /// Other profilers keep only a path's last two parts, so a URL may have lost its scheme.
 fn path_or_tail(path: &[u8]) -> Vec<u8> {
-    let path = source_path(path);
-    let (tail, evals) = split_evals(&path);
-    if scheme_length(tail).is_some() {
-        return path.to_vec();
+    let tail = source_path(path);
+    if scheme_length(&tail).is_some() {
+        return tail.into_owned();
     }
     let tail = tail.split_str("?").next().unwrap_or_default();
     let is_encoded = |part: &[u8]| {
@@ -122,5 +123,5 @@ fn path_or_tail(path: &[u8]) -> Vec<u8> {
     };
     let is_no_path = tail.find_byteset(b"=&;,<$\"").is_some()
         || tail.rsplit_str("/").next().is_some_and(is_encoded);
-    [if is_no_path { ELLIPSIS } else { tail }, evals].concat()
+    if is_no_path { ELLIPSIS } else { tail }.into()
 }
