@@ -32,12 +32,11 @@ function beside_swoole(string $code, array $settings = []): void
         }
         register_shutdown_function("register_shutdown_function", fn () => print "ended\n");
         ' . $code);
-    $engines = [[]];
-    // Under JIT OpenSwoole must use fibers, which it can from PHP 8.3.
-    if (PHP_VERSION_ID >= 80300 || !str_contains(basename(getenv('SWOOLE')), 'openswoole')) {
-        $engines[] = [...jit('tracing'), 'openswoole.use_fiber_context=1'];
-        $engines[] = [...jit('function'), 'openswoole.use_fiber_context=1'];
-    }
+    // Beside OpenSwoole, JIT leaves only sampling.
+    $is_open = str_contains(basename(getenv('SWOOLE')), 'openswoole');
+    $engines = $is_open && !str_contains($code, 'xhprof_sample_enable')
+        ? [[], ...(PHP_VERSION_ID >= 80300 ? [['openswoole.use_fiber_context=1']] : [])]
+        : [[], jit('tracing'), jit('function')];
     $outputs = [];
     foreach ($engines as $engine) {
         $all = [...load('curl'), 'extension=' . getenv('SWOOLE'), xhprof(), ...$engine, ...$settings];

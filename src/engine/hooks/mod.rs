@@ -168,7 +168,7 @@ pub(super) unsafe fn after_startup(watches: impl Iterator<Item = Watch>) {
         // Only now, so that it comes before those of all other extensions.
         interrupt::install();
         if source != Hooks::None {
-            swoole::have_switches_told(source);
+            swoole::have_switches_told();
         }
         if pins_jit_off {
             jit::pin_off();

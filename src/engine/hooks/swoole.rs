@@ -1,20 +1,17 @@
 //! Swoole and OpenSwoole, whose coroutines switch stacks without PHP's fibers.
 //!
 //! PHP's observers follow freed frames unless they hear of each switch. Swoole 5.1 and later can
-//! tell them. OpenSwoole can only by using fibers instead, which is for its user to choose.
+//! tell them. OpenSwoole cannot, and even on fibers hides each coroutine's first call from them.
 
 use std::{
     ffi::{CStr, c_int, c_long, c_void},
     sync::atomic::{AtomicPtr, Ordering::Relaxed},
 };
 
-use xhprof_profile::Hooks;
-
 use super::Hook;
 use crate::engine::{ini, sys};
 
 const FIBER_MOCK: &CStr = c"swoole.enable_fiber_mock";
-const FIBER_CONTEXT: &CStr = c"openswoole.use_fiber_context";
 
 static ON_MODIFY: Hook<ini::OnModify> = Hook::new();
 static ON: AtomicPtr<sys::zend_string> = AtomicPtr::new(std::ptr::null_mut());
@@ -41,13 +38,10 @@ pub(super) fn is_loaded() -> bool {
 }
 
 pub(super) fn why_observers_crash() -> Option<&'static str> {
-    let uses_fibers = || ini::configured(FIBER_CONTEXT).is_some_and(ini::is_on);
     if module("swoole").is_some_and(|swoole| !is_at_least(swoole, [5, 1])) {
         Some("PHP's observers are not safe beside Swoole before 5.1")
-    } else if module("openswoole")
-        .is_some_and(|module| !(is_at_least(module, [26, 2]) && uses_fibers()))
-    {
-        Some("PHP's observers are safe beside OpenSwoole only with openswoole.use_fiber_context=On")
+    } else if module("openswoole").is_some() {
+        Some("PHP's observers are not safe beside OpenSwoole")
     } else {
         None
     }
@@ -57,11 +51,10 @@ pub(super) fn why_observers_crash() -> Option<&'static str> {
 ///
 /// # Safety
 /// Every module has started, and no request has.
-pub(super) unsafe fn have_switches_told(source: Hooks) {
-    let fiber_context = ini::entry(FIBER_CONTEXT).filter(|_| source == Hooks::Observer);
+pub(super) unsafe fn have_switches_told() {
     // SAFETY: the caller's promise.
     unsafe {
-        if let Some(entry) = ini::entry(FIBER_MOCK).or(fiber_context) {
+        if let Some(entry) = ini::entry(FIBER_MOCK) {
             ON.store(ini::apply(entry, "1"), Relaxed);
             ON_MODIFY.replace(&raw mut (*entry).on_modify, stay_on);
         } else if let Some(module) = module("swoole").or(module("openswoole")) {
