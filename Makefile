@@ -9,9 +9,12 @@ SHELL_SCRIPTS = $(shell git grep -lE '^\#!.*(ba)?sh$$' && git ls-files '*.sh')
 
 LIBRARIES = php-twig php-parser php-league-commonmark php-symfony-yaml php-mbstring
 PEERS = php-tideways php-excimer
+SHOPS = php-laravel-framework php-symfony php-doctrine-orm php-guzzlehttp-guzzle php-predis php-redis php-memcached \
+	php-mbstring php-xml redis-server memcached wordpress wordpress-theme-twentytwentythree
 TEST_PACKAGES = $(PEERS) php-xdebug php-pcov php-fpm php-parser php-twig \
 	php-sqlite3 php-mysql php-pgsql php-curl mariadb-server-core postgresql \
-	golang-go valgrind graphviz libxml2-utils php-json-schema php-composer-xdebug-handler bsdutils
+	golang-go valgrind graphviz libxml2-utils php-json-schema php-composer-xdebug-handler bsdutils \
+	$(SHOPS) php-slim phpunit mediawiki php-intl php-apcu php-mongodb
 
 .NOTPARALLEL:
 .PHONY: build extension demo install uninstall package lint test test-extension test-matrix test-engine bench bench-app

@@ -115,8 +115,8 @@ impl Api for Xhprof {
 fn ignored_functions(options: Option<Value<'_>>) -> Option<HashSet<Text>> {
     let name = |value: Value<'_>| value.string().map(Text::from);
     match options.and_then(|options| options.entry("ignored_functions")) {
-        Some(names) if !names.is_null() => match names.elements() {
-            Some(list) => list.map(name).collect(),
+        Some(names) if !names.is_null() => match names.array() {
+            Some(list) => list.values().map(name).collect(),
             None => Some([name(names)?].into()),
         },
         _ => Some(HashSet::new()),

@@ -11,7 +11,7 @@ mod settings;
 #[path = "../php-tests/boundary/misuse.rs"]
 mod misuse;
 
-use engine::{Definition, Extension, Php, Preference, Request, Setting, Watch};
+use engine::{Builtins, Definition, Extension, Listener, Php, Preference, Request, Setting, Watch};
 use session::{automatic, destination::Folder, running};
 use xhprof_profile::End;
 
@@ -26,8 +26,14 @@ impl Extension for Xhprof {
         settings::definitions()
     }
 
-    fn watches() -> Vec<Watch> {
-        probes::watches().chain(automatic::WATCHES).chain(running::WATCHES).collect()
+    const LISTENER: &dyn Listener = &probes::IoListener;
+
+    fn watches(builtins: Builtins<'_>) -> Vec<Watch> {
+        automatic::WATCHES
+            .into_iter()
+            .chain(running::WATCHES)
+            .chain(probes::watches(builtins))
+            .collect()
     }
 
     fn info_rows(request: Request<'_>) -> Vec<(&'static str, String)> {
@@ -60,6 +66,9 @@ impl Extension for Xhprof {
 
     fn request_ending(request: Request<'_>) {
         running::close_request(*request);
+        if request.is_profiling() {
+            probes::request_ending(request);
+        }
     }
 
     fn request_over(php: Php<'_>) {

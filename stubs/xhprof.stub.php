@@ -96,3 +96,15 @@ function xhprof_save(?string $path = null): ?string
 function xhprof_label(string $name, string $value): void
 {
 }
+
+/**
+ * Calls `$work` and returns its result. In a saved profile all that it does is under `span $name`.
+ *
+ * @template T
+ * @param string $name A name from your code, since it is stored as it is. Cut after 256 bytes.
+ * @phpstan-param callable(): T $work
+ * @phpstan-return T
+ */
+function xhprof_span(string $name, callable $work): mixed
+{
+}

@@ -8,23 +8,27 @@ use CurlHandle;
 
 final class Site
 {
-    /** Each route, and how a whole answer ends. */
+    /** Each application's routes, and how a whole answer ends. */
     public const ROUTES = [
-        '/' => '</html>',
-        '/first-light/' => '</html>',
-        '/sample-page/' => '</html>',
-        '/category/travel/' => '</html>',
-        '/search/garden/' => '</html>',
-        '/feed/' => '</rss>',
-        '/wp-json/wp/v2/posts' => ']',
+        'WordPress' => [
+            '/' => '</html>',
+            '/first-light/' => '</html>',
+            '/sample-page/' => '</html>',
+            '/category/travel/' => '</html>',
+            '/search/garden/' => '</html>',
+            '/feed/' => '</rss>',
+            '/wp-json/wp/v2/posts' => ']',
+        ],
+        // It sends 100 queries.
+        'Laravel' => ['/products' => '</html>'],
     ];
 
-    public static function request(string $setting, string $route): CurlHandle
+    public static function request(string $setting, string $route, string $application = 'WordPress'): CurlHandle
     {
         $request = curl_init("http://127.0.0.1$route");
         curl_setopt_array($request, [
-            CURLOPT_HTTPHEADER => ["X-Setting: $setting"],
-            CURLOPT_PRIVATE => $route,
+            CURLOPT_HTTPHEADER => ["X-Setting: $setting", "X-Application: $application"],
+            CURLOPT_PRIVATE => [$route, self::ROUTES[$application][$route]],
             CURLOPT_PROXY => '',
             CURLOPT_RETURNTRANSFER => true,
             CURLOPT_TIMEOUT => 30,
@@ -35,12 +39,12 @@ final class Site
     /** What is wrong with a finished request, if anything. */
     public static function fault(CurlHandle $request): ?string
     {
-        $route = curl_getinfo($request, CURLINFO_PRIVATE);
+        [$route, $ending] = curl_getinfo($request, CURLINFO_PRIVATE);
         $status = curl_getinfo($request, CURLINFO_RESPONSE_CODE);
         $body = rtrim((string) curl_multi_getcontent($request));
         return match (true) {
             $status !== 200 => "$route has status $status",
-            !str_ends_with($body, self::ROUTES[$route]) => "$route is cut short",
+            !str_ends_with($body, $ending) => "$route is cut short",
             str_contains($body, 'xhprof') => "$route shows a message of the profiler",
             default => null,
         };

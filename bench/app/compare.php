@@ -1,6 +1,6 @@
 <?php
 
-// Usage: compare.php WORK-FOLDER SECONDS
+// Usage: compare.php WORK-FOLDER SECONDS APPLICATION
 // Sends each route to every setting in a random order, one request at a time, so that the
 // machine's moods fall on all alike. Latency ends with the response. Throughput counts the time
 // until the worker can take another request, which includes the save.
@@ -11,17 +11,19 @@ use Xhprof\Bench\Site;
 
 require __DIR__ . '/Site.php';
 
-[, $work, $seconds] = $argv;
+[, $work, $seconds, $application] = $argv;
+$routes = array_keys(Site::ROUTES[$application]);
 // Each setting's title, and the share of its requests that must leave a file.
 $settings = [
     'plain' => ['Plain PHP', 0],
     'control' => ['Plain PHP again, to show the noise', 0],
     'idle' => ['xhprof loaded and idle', 0],
     'percent' => ['xhprof, 1% of requests hierarchical', 0],
-    'sampled' => ['xhprof, every request sampled at 10 ms and saved', 1],
-    'excimer' => ['Excimer, the same', 1],
+    'sampled' => ['xhprof, every request sampled at 10 ms and saved, with shapes', 1],
+    'excimer' => ['Excimer, every request sampled and saved', 1],
     'hierarchical' => ['xhprof, every request hierarchical and saved', 1],
-    'tideways' => ['tideways_xhprof, the same', 1],
+    'detailed' => ['The same with shapes', 1],
+    'tideways' => ['tideways_xhprof, every request saved', 1],
 ];
 
 // The one worker answers FCGI_GET_VALUES as soon as it is free, and runs no PHP for it.
@@ -32,13 +34,13 @@ $waitForWorker = function (string $setting) use ($work): void {
 };
 
 /** @return array<string, list<array{latency: int, busy: int}>> nanoseconds, by setting */
-$playRound = function () use ($settings, $waitForWorker): array {
+$playRound = function () use ($settings, $waitForWorker, $routes, $application): array {
     $order = array_keys($settings);
     $times = [];
-    foreach (array_keys(Site::ROUTES) as $route) {
+    foreach ($routes as $route) {
         shuffle($order);
         foreach ($order as $setting) {
-            $request = Site::request($setting, $route);
+            $request = Site::request($setting, $route, $application);
             $start = hrtime(true);
             curl_exec($request);
             $latency = hrtime(true) - $start;
@@ -65,8 +67,8 @@ $busyByRound = fn (string $setting): array => array_map(
     $rounds
 );
 $plain = $busyByRound('plain');
-$requests = count($rounds) * count(Site::ROUTES);
-echo "| Setting | Requests a second | Over plain PHP | Median | 99th percentile | Mean file |\n";
+$requests = count($rounds) * count($routes);
+echo "\n| $application | Requests a second | Over plain PHP | Median | 99th percentile | Mean file |\n";
 echo "|---|--:|--:|--:|--:|--:|\n";
 foreach ($settings as $setting => [$title, $savedShare]) {
     $busy = $busyByRound($setting);

@@ -10,7 +10,7 @@ use Xhprof\Bench\Site;
 require __DIR__ . '/Site.php';
 
 [, $setting, $clients, $seconds] = $argv;
-$routes = array_keys(Site::ROUTES);
+$routes = array_keys(Site::ROUTES['WordPress']);
 $end = microtime(true) + (float) $seconds;
 $all = curl_multi_init();
 $started = $finished = $failed = 0;

@@ -4,9 +4,10 @@
 PATH=$PATH:/usr/sbin:/sbin
 php=$("${PHP_CONFIG:-php-config}" --php-binary)
 fpm=php-fpm$("${PHP_CONFIG:-php-config}" --version | cut -d. -f1,2)
-wordpress_options=(-n -d mysqli.default_socket="$work/mariadb.sock")
-for module in mysqlnd mysqli ctype mbstring xml dom; do
-    wordpress_options+=(-d "extension=$module")
+shop=$(realpath "$here/../../examples/laravel-shop")
+php_options=(-n -d include_path=/usr/share/php -d mysqli.default_socket="$work/mariadb.sock")
+for module in mysqlnd mysqli ctype mbstring xml dom pdo pdo_mysql tokenizer; do
+    php_options+=(-d "extension=$module")
 done
 
 fail() {
@@ -58,7 +59,7 @@ start_receiver() {
     start_nginx receiver "listen ${RECEIVER#*//}; access_log $work/received sizes; return 200;"
 }
 
-start_wordpress() {
+start_applications() {
     ip link set lo up
     mount -t tmpfs tmpfs /etc/wordpress
     cat >/etc/wordpress/config-default.php <<'PHP'
@@ -68,17 +69,22 @@ const WP_CONTENT_DIR = '/usr/share/wordpress/wp-content';
 const DISABLE_WP_CRON = true, WP_HTTP_BLOCK_EXTERNAL = true;
 define('WP_INSTALLING', PHP_SAPI === 'cli');
 PHP
-    mkdir -p "$work/mariadb/wordpress"
+    mkdir -p "$work"/mariadb/{wordpress,shop} "$work/shop"
     mariadbd --no-defaults --user=root --datadir="$work/mariadb" --socket="$work/mariadb.sock" \
         --skip-networking --skip-grant-tables --innodb-flush-log-at-trx-commit=0 2>"$work/mariadb.log" &
     wait_until mariadb --no-defaults --socket="$work/mariadb.sock" -e 'SELECT 1'
-    "$php" "${wordpress_options[@]}" "$here/install.php"
+    "$php" "${php_options[@]}" "$here/install.php"
+    SHOP_DATA=$work/shop SHOP_MYSQL=$work/mariadb.sock "$php" "${php_options[@]}" "$shop/artisan" shop:install
 
     # A request names its PHP-FPM in a header, so that all of them serve the very same site.
     start_nginx web "listen 127.0.0.1:80;
         location / {
             include /etc/nginx/fastcgi_params;
-            fastcgi_param SCRIPT_FILENAME /usr/share/wordpress/index.php;
+            set \$script /usr/share/wordpress/index.php;
+            if (\$http_x_application = Laravel) { set \$script $shop/public/index.php; }
+            fastcgi_param SCRIPT_FILENAME \$script;
+            fastcgi_param SHOP_DATA $work/shop;
+            fastcgi_param SHOP_MYSQL $work/mariadb.sock;
             fastcgi_buffers 64 16k;
             fastcgi_pass unix:$work/\$http_x_setting.sock;
         }"
@@ -104,7 +110,7 @@ CONF
     for line in zend_extension=opcache display_errors=1 log_errors=1 "error_log=$work/$1.php.log" "${@:3}"; do
         options+=(-d "$line")
     done
-    "$fpm" "${wordpress_options[@]}" "${options[@]}" --allow-to-run-as-root -y "$work/$1.conf" \
+    "$fpm" "${php_options[@]}" "${options[@]}" --allow-to-run-as-root -y "$work/$1.conf" \
         2>>"$work/$1.log" &
     wait_until test -s "$work/$1.pid"
 }

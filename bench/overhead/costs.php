@@ -137,5 +137,18 @@ report('Added by the shapes of 100000 small queries', '%.0f ms', added_by_shapes
     }
 }) / 1000);
 
+$columns = implode(', ', array_map(fn (int $number): string => "t0.name AS name_$number", range(1, 60)));
+$statement = $database->prepare("SELECT $columns FROM items t0 WHERE t0.id = ?");
+$execute = function () use ($statement): void {
+    for ($id = 0; $id < 100_000; $id++) {
+        $statement->execute();
+    }
+};
+ini_set('xhprof.collect_additional_info', '1');
+foreach (['' => xhprof_enable(...), ', sampled' => xhprof_sample_enable(...)] as $mode => $enable) {
+    $profiled = microseconds(15, fn (): array => [$enable(), $execute(), xhprof_disable()]);
+    report("Added to a wide statement that is executed again$mode", '%.2f µs', ($profiled - microseconds(15, $execute)) / 1e5);
+}
+
 report('Largest error in a function\'s share of 5000 samples', '%.2f points', share_error());
 report('Weight of 10000 requests of 2 ms at 10 ms, over their time', '%.3f', short_request_weight());

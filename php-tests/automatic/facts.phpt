@@ -24,13 +24,13 @@ foreach (['hierarchical', 'sampled'] as $mode) {
 }
 ?>
 --EXPECT--
-["user","builtin",true,{"how":"normal"}]
+["user","wait",true,{"how":"normal"}]
 [8,true]
 bool(true)
 bool(true)
 bool(true)
 exception at line 4
-["user","builtin",true,{"how":"normal"}]
+["user","wait",true,{"how":"normal"}]
 [8,true]
 bool(true)
 bool(true)

@@ -10,13 +10,11 @@ xhprof.collect_additional_info=1
 --FILE--
 <?php
 
-require 'processes.php';
+require 'servers.php';
 
-$folder = scratch();
-$options = ['--no-defaults', "--datadir=$folder", '--user=' . trim(shell_exec('id -un')), '--skip-grant-tables'];
-serve(['/usr/sbin/mariadbd', ...$options, '--skip-networking', "--socket=$folder/socket", '--innodb-log-file-size=4M'], "$folder/log");
-$db = wait_for('MariaDB', fn () => new mysqli('localhost', 'test', '', socket: "$folder/socket"));
-$pdo = new PDO("mysql:unix_socket=$folder/socket", 'test');
+$socket = mariadb();
+$db = new mysqli('localhost', 'test', '', socket: $socket);
+$pdo = new PDO("mysql:unix_socket=$socket", 'test');
 $early = $db->prepare("SELECT ? AS early, 'hunter'");
 xhprof_enable(0, ['ignored_functions' => ['mysqli::prepare', 'mysqli_prepare', 'mysqli_stmt::prepare', 'PDO::prepare']]);
 $db->query('SELECT "hunter", 0x68756e746572 AS `quoted name` # hunter');

@@ -103,10 +103,10 @@ function saved(string $folder): array
     return array_map(fn ($file) => json_decode(file_get_contents($file), true), glob("$folder/*.xhprof.json"));
 }
 
-/** The names of a decoded profile's functions, without the reserved ones and compiles. */
+/** The names of a decoded profile's functions, without the reserved ones, compiles and files. */
 function names(array $saved): string
 {
-    $names = preg_grep('/^(load|eval)::/', array_slice($saved['functions']['name'], 3), PREG_GREP_INVERT);
+    $names = preg_grep('/^(load::|eval::|file )/', array_slice($saved['functions']['name'], 3), PREG_GREP_INVERT);
     return implode(' ', $names);
 }
 

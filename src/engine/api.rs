@@ -3,7 +3,10 @@
 //! Parsing an argument and raising an error can both run PHP code. So the one happens before the
 //! function's body, and the other after it.
 
-use std::os::unix::ffi::OsStrExt;
+use std::{
+    mem::{ManuallyDrop, MaybeUninit},
+    os::unix::ffi::OsStrExt,
+};
 
 use ext_php_rs::{
     args::Arg,
@@ -13,12 +16,15 @@ use ext_php_rs::{
     zend::ExecuteData,
 };
 use xhprof_profile::Profile;
+use xhprof_record::recorder::CallSite;
 
 use super::{
     Request, Value,
     entry::{contain, in_request},
-    frames::results,
-    hooks, report, sys,
+    frames::{id_of, results},
+    hooks,
+    profiler::tell,
+    report, sys,
 };
 
 pub enum Reply {
@@ -69,6 +75,9 @@ pub(super) fn register<A: Api>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
     let label = FunctionBuilder::new("xhprof_label", label::<A>)
         .arg(Arg::new("name", DataType::String))
         .arg(Arg::new("value", DataType::String));
+    let span = FunctionBuilder::new("xhprof_span", span)
+        .arg(Arg::new("name", DataType::String))
+        .arg(Arg::new("work", DataType::Callable));
     let functions = [
         (enable, DataType::Void),
         (FunctionBuilder::new("xhprof_disable", disable::<A>), DataType::Array),
@@ -76,6 +85,7 @@ pub(super) fn register<A: Api>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
         (FunctionBuilder::new("xhprof_sample_disable", disable::<A>), DataType::Array),
         (save, DataType::String),
         (label, DataType::Void),
+        (span, DataType::Mixed),
     ];
     let module = (functions.into_iter()).fold(module, |module, (function, kind)| {
         module.function(function.returns(kind, false, true))
@@ -131,6 +141,29 @@ extern "C" fn label<A: Api>(call: &mut ExecuteData, result: &mut Zval) {
     let [name, value] =
         [name, value].map(|text| unsafe { sys::bytes_of(text) }.unwrap_or_default());
     answer(result, |request| A::label(request, name, value));
+}
+
+extern "C" fn span(call: &mut ExecuteData, result: &mut Zval) {
+    let mut name = std::ptr::null::<sys::zend_string>();
+    // Neither is ever dropped, since the value inside the first is only borrowed.
+    let mut work = MaybeUninit::<sys::zend_fcall_info>::zeroed();
+    let mut cache = MaybeUninit::<sys::zend_fcall_info_cache>::zeroed();
+    parse!(call, c"Sf", name, work, cache);
+    let site = CallSite { frame: id_of(call), caller: id_of(call.prev_execute_data) };
+    // SAFETY: as in `parse`. Nothing with a destructor is held while the work runs.
+    unsafe {
+        tell!(begin_span(site, sys::bytes_of(name).unwrap_or_default()));
+        let mut returned = ManuallyDrop::new(Zval::new());
+        (*work.as_mut_ptr()).retval = &raw mut *returned;
+        sys::zend_call_function(work.as_mut_ptr(), cache.as_mut_ptr());
+        // It is undefined after a throw, and a reference if the work returns one.
+        if returned.get_type() != DataType::Undef {
+            let copy = ManuallyDrop::new(returned.dereference().shallow_clone());
+            (result.value, result.u1) = (copy.value, copy.u1);
+            sys::zval_ptr_dtor(&raw mut *returned);
+        }
+    }
+    tell!(end(site.frame));
 }
 
 fn answer(result: &mut Zval, body: impl FnOnce(Request<'_>) -> Result<Reply, Refusal>) {

@@ -5,7 +5,7 @@ use std::io;
 use xhprof_profile::{Metrics, Profile};
 
 use super::{
-    Callbacks, Php, Request, Sampler, Stopwatch,
+    Callbacks, Php, Request, Sampler, Section, Stopwatch,
     hooks::{self, Needs},
     profiler::{Profiler, RUNNING, is_running, lanes, with_running},
     thread::Slot,
@@ -38,11 +38,12 @@ impl Request<'_> {
         self,
         interval_us: u64,
         depth: u32,
+        sections: &'static [Section],
         mode: Box<dyn Callbacks<Sampler>>,
     ) -> io::Result<()> {
         if is_running() == Some(false) {
             let may_interrupt = hooks::choice().interrupt_hazard.is_none();
-            let sampler = Sampler::start(self, interval_us, depth, may_interrupt)?;
+            let sampler = Sampler::start(self, interval_us, depth, may_interrupt, sections)?;
             let needs = Needs { user_functions: false, builtins: sampler.interrupts() };
             hooks::start::<lanes::Sampled>(needs);
             RUNNING.with(|slot| slot.fill(Profiler::Sampled(sampler, mode)));
@@ -65,6 +66,16 @@ impl Php<'_> {
         let mut bytes = 0;
         with_running(|profiler| bytes = highest(profiler));
         bytes
+    }
+
+    /// Takes a probe's own work, in a [`WallClock`](super::WallClock)'s ticks, off the call that it describes.
+    #[inline]
+    pub fn leave_out(self, ticks: u64) {
+        with_running(|profiler| {
+            if let Profiler::Timed(stopwatch, _) | Profiler::Measured(stopwatch, _) = profiler {
+                stopwatch.recorder.leave_out(ticks);
+            }
+        });
     }
 
     pub fn stop_profiling(self) -> Option<Profile> {

@@ -36,6 +36,13 @@ impl<'a> Deref for Request<'a> {
     }
 }
 
+impl<'a> Php<'a> {
+    /// `None` once the request's data is being freed.
+    pub fn request(self) -> Option<Request<'a>> {
+        IS_SERVING.get().then_some(Request(self))
+    }
+}
+
 /// Runs safe code, as [`contain`] does.
 ///
 /// # Safety

@@ -1,4 +1,4 @@
-use super::{Api, Definition, Php, Preference, Request, Setting, Watch};
+use super::{Api, Builtins, Definition, Listener, Php, Preference, Request, Setting, Watch};
 
 /// What the engine layer needs from the rest of the extension.
 pub trait Extension: Api + 'static {
@@ -6,7 +6,9 @@ pub trait Extension: Api + 'static {
 
     fn settings() -> Vec<Definition>;
 
-    fn watches() -> Vec<Watch>;
+    const LISTENER: &dyn Listener;
+
+    fn watches(builtins: Builtins<'_>) -> Vec<Watch>;
 
     fn info_rows(request: Request<'_>) -> Vec<(&'static str, String)>;
 

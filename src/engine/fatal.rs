@@ -8,7 +8,7 @@ use std::{
 
 use xhprof_profile::{End, Fatal, sanitize};
 
-use super::{Php, sys};
+use super::{Php, listener::notify, sys};
 
 /// PHP's exit status after a fatal error.
 const DIED: c_int = 255;
@@ -41,11 +41,20 @@ unsafe extern "C" fn on_error(
     let is = |levels: u32| level as u32 & levels != 0;
     let is_recoverable = is(sys::E_USER_ERROR | sys::E_RECOVERABLE_ERROR);
     let is_of_compiler = is(sys::E_PARSE | sys::E_COMPILE_ERROR);
-    if !is_recoverable && !is_of_compiler && !is(sys::E_ERROR | sys::E_CORE_ERROR) {
-        return;
-    }
     // SAFETY: both strings outlive this call.
     let (file, message) = unsafe { (sys::bytes_of(file), sys::bytes_of(message)) };
+    let is_fatal = is_of_compiler || is(sys::E_ERROR | sys::E_CORE_ERROR);
+    // SAFETY: PHP has called us.
+    unsafe {
+        if is_fatal {
+            notify(|listener, request| listener.fatal_error(request));
+        } else if is(sys::E_WARNING) {
+            notify(|listener, request| listener.warning(request, message.unwrap_or_default()));
+        }
+    }
+    if !is_fatal && !is_recoverable {
+        return;
+    }
     let says = |start: &str| message.is_some_and(|message| message.starts_with(start.as_bytes()));
     let kind = match () {
         _ if is_of_compiler => Fatal::Compile,

@@ -1,6 +1,6 @@
 //! The stages of PHP's life, passed on to the extension.
 
-use std::{ffi::c_int, panic};
+use std::{ffi::c_int, marker::PhantomData, panic};
 
 use ext_php_rs::{
     builders::ModuleBuilder,
@@ -9,10 +9,11 @@ use ext_php_rs::{
 };
 
 use super::{
-    Extension, api, control, dying,
+    Builtins, Extension, api, control, dying,
     entry::{self, in_php, in_request},
     fatal, fork,
     hooks::{self, Hook},
+    listener::LISTENER,
     os::clock,
     profiler, report, sampler,
     sys::{self, Callback},
@@ -49,6 +50,7 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
     // `contain` says it once, in PHP's way. The hook belongs to this library alone.
     panic::set_hook(Box::new(|_| {}));
     entry::ON_PANIC.get_or_init(|| control::discard);
+    LISTENER.get_or_init(|| E::LISTENER);
     let settings = E::settings().into_iter().map(|definition| definition.0);
     let settings: Vec<_> = settings.chain([IniEntryDef::end()]).collect();
     clock::describe();
@@ -74,7 +76,7 @@ unsafe extern "C" fn start_module<E: Extension>(_: c_int, module_number: c_int) 
 unsafe extern "C" fn after_startup<E: Extension>() -> c_int {
     // SAFETY: every module has started, and no request has.
     unsafe {
-        hooks::after_startup(E::watches().into_iter().chain(fork::WATCHES));
+        hooks::after_startup(fork::WATCHES.into_iter().chain(E::watches(Builtins(PhantomData))));
         POST_STARTUP.original_if_any().map_or(sys::SUCCESS, |next| next())
     }
 }

@@ -17,6 +17,7 @@ mod hooks;
 mod ini;
 mod interrupter;
 mod lifecycle;
+mod listener;
 mod os;
 mod profiler;
 mod report;
@@ -28,20 +29,28 @@ mod thread;
 pub use api::{Api, Refusal, Reply};
 pub use entry::{Php, Request};
 pub use extension::Extension;
-pub use frames::{Compile, Frame, Object, Value};
-pub use hooks::{Preference, Watch, choice, watch::After};
+pub use frames::{
+    ArrayKey, Class, Compile, Curl, Frame, Object, Stack, Stream, Value,
+    section::{Holder, Reading, Section},
+};
+pub use hooks::{
+    Preference, Watch, choice,
+    watch::{After, Builtins},
+};
 pub use ini::{Access, Definition, Setting, is_on};
 pub(crate) use lifecycle::export;
 pub use lifecycle::register;
+pub use listener::Listener;
 pub use os::{
     clock::{
-        describe as clock_name, monotonic_nanoseconds, thread_cpu_nanoseconds, unix_nanoseconds,
+        WallClock, describe as clock_name, monotonic_nanoseconds, thread_cpu_nanoseconds,
+        unix_nanoseconds,
     },
     signals::{while_signals_wait, without_file_size_signal},
     system::{host_name, random_fraction},
 };
 pub use profiler::{Callbacks, Stopwatch};
-pub use sampler::{Sampler, Stack};
+pub use sampler::Sampler;
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 compile_error!("xhprof needs x86-64 or arm64");

@@ -4,8 +4,10 @@ use hashbrown::HashSet;
 use xhprof_profile::{Flags, Text};
 use xhprof_record::recorder::{CallSite, FiberId, FiberSwitch, FrameId, Recorder};
 
-use super::catalog::{Catalog, Resolved};
-use crate::engine::{Callbacks, Compile, Frame, Stopwatch};
+use crate::{
+    engine::{Callbacks, Compile, Frame, Stopwatch},
+    probes::{Catalog, Resolved, SPAN},
+};
 
 pub struct Hierarchical {
     flags: Flags,
@@ -17,24 +19,32 @@ impl Hierarchical {
         Self { flags, catalog: Catalog::new(ignored, with_details) }
     }
 
-    /// A new call path, or a function that is ignored or has a detail.
+    /// A new call path, a file, or a function that is ignored, has a detail or starts a section.
     #[inline]
     fn enter_by_name(&mut self, stopwatch: &mut Stopwatch, frame: Frame<'_>) {
-        match self.resolve(frame, &mut stopwatch.recorder) {
-            Some(Resolved { function, key }) => {
-                stopwatch.recorder.enter(function, key, frame.site());
-                stopwatch.fold_if_full();
+        let (recorder, site) = (&mut stopwatch.recorder, frame.site());
+        match self.resolve(frame, recorder) {
+            None => return recorder.enter_ignored(site),
+            Some(Resolved::Plain(function)) => {
+                recorder.enter(function, frame.key().filter(|_| frame.key_lasts()), site)
             }
-            None => stopwatch.recorder.enter_ignored(frame.site()),
+            // A span is told by itself, since it counts even where builtins do not.
+            Some(Resolved::Starts(function, Some(section))) if !frame.is_builtin() => {
+                recorder.enter_with_section(function, section, site)
+            }
+            Some(Resolved::Starts(function, _)) => recorder.enter(function, None, site),
+            Some(Resolved::Detailed(function)) => {
+                recorder.enter(function, None, site);
+                stopwatch.skip_time();
+            }
         }
+        stopwatch.fold_if_full();
     }
 
     #[cold]
     fn enter_under_left_call(&mut self, recorder: &mut Recorder, frame: Frame<'_>) {
         match self.resolve(frame, recorder) {
-            Some(Resolved { function, .. }) => {
-                recorder.enter_under_left_call(function, frame.site())
-            }
+            Some(resolved) => recorder.enter_under_left_call(resolved.function(), frame.site()),
             None => recorder.enter_ignored(frame.site()),
         }
     }
@@ -82,6 +92,13 @@ impl Callbacks<Stopwatch> for Hierarchical {
 
     fn end_compile(&mut self, stopwatch: &mut Stopwatch, frame: FrameId) {
         self.end(stopwatch, frame);
+    }
+
+    fn begin_span(&mut self, stopwatch: &mut Stopwatch, site: CallSite, name: &[u8]) {
+        stopwatch.charge();
+        let span = stopwatch.recorder.functions.record_section(SPAN.kind, SPAN.word, name);
+        stopwatch.recorder.enter(span, None, site);
+        stopwatch.fold_if_full();
     }
 
     fn switch_fiber(&mut self, stopwatch: &mut Stopwatch, switch: FiberSwitch) {

@@ -1,6 +1,5 @@
 //! The two ways of profiling.
 
-mod catalog;
 mod hierarchical;
 mod sampled;
 

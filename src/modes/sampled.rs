@@ -4,8 +4,10 @@ use hashbrown::HashSet;
 use xhprof_profile::{Function, FunctionId, Functions};
 use xhprof_record::recorder::{CallSite, FrameId};
 
-use super::catalog::Catalog;
-use crate::engine::{Callbacks, Compile, Frame, Sampler, Stack};
+use crate::{
+    engine::{Callbacks, Compile, Frame, Sampler, Stack},
+    probes::{Catalog, Resolved},
+};
 
 enum Blame {
     Innermost,
@@ -40,19 +42,23 @@ impl Sampled {
         &mut self,
         blame: Blame,
     ) -> impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId> {
-        move |Stack { frames, is_truncated }, functions| {
-            let is_innocent = frames.first().is_some_and(|innermost| match blame {
+        move |found, functions| {
+            let is_innocent = found.frames().next().is_some_and(|innermost| match blame {
                 Blame::Innermost | Blame::Compile(_) => false,
                 Blame::Caller => true,
                 Blame::WhoeverRan => innermost.has_run_nothing(),
                 Blame::Program => innermost.is_ours(),
             });
-            let calls =
-                frames[usize::from(is_innocent)..].iter().rev().filter(|frame| frame.is_call());
-            let mut stack = Vec::from_iter(is_truncated.then_some(FunctionId::TRUNCATED));
-            stack.extend(
-                calls.filter_map(|&call| Some(self.catalog.resolve(call, functions)?.function)),
-            );
+            let frames = found.frames().skip(usize::from(is_innocent)).rev();
+            let mut stack = Vec::from_iter(found.is_truncated.then_some(FunctionId::TRUNCATED));
+            for frame in frames.filter(|frame| frame.is_recorded()) {
+                stack.extend(
+                    self.catalog
+                        .resolve(frame, functions)
+                        .into_iter()
+                        .flat_map(Resolved::functions),
+                );
+            }
             if let Blame::Compile(compile) = blame {
                 stack.push(functions.record(compile));
             }

@@ -1,33 +1,48 @@
-//! Finds the query or URL behind a builtin's call. Only its sanitised form is ever kept. A probe
-//! reads arguments and properties, and runs no PHP code.
+//! What particular calls mean. A probe reads arguments and properties, and runs no PHP code.
+//! `ARCHITECTURE.md` shows how to add one.
 
-mod http;
-mod sql;
+mod catalog;
+mod frameworks;
+mod io;
+mod recording;
+mod routes;
+mod sections;
+mod templates;
 
-use xhprof_profile::{
-    Detail,
-    calls::{CALLS, Source},
-};
+pub use catalog::{Catalog, Resolved};
+pub use recording::IoListener;
+pub use sections::{SECTIONS, SPAN};
+use xhprof_profile::Profile;
 
-use crate::engine::{Frame, Watch};
+use crate::engine::{Builtins, Php, Request, Watch};
 
-/// `None` where the arguments are not of the usual types.
-pub fn detail(call: Frame<'_>, source: Source) -> Option<Detail> {
-    match source {
-        Source::Argument(dialect) => sql::argument(call, dialect),
-        Source::PdoArgument => sql::pdo_argument(call),
-        Source::PdoStatement => sql::pdo_statement(call),
-        Source::Statement => sql::statement(call),
-        Source::NamedStatement => sql::named_statement(call),
-        Source::CurlHandle => http::curl_handle(call),
-    }
+pub fn watches(builtins: Builtins<'_>) -> impl Iterator<Item = Watch> {
+    io::sql::WATCHES.into_iter().chain([routes::WATCH]).chain(io::watches(builtins))
 }
 
-pub fn watches() -> impl Iterator<Item = Watch> {
-    let detailed = CALLS.iter().filter(|call| call.detail.is_some()).flat_map(|call| call.names);
-    detailed.map(|builtin| Watch::for_the_profile(builtin)).chain(sql::WATCHES.iter().copied())
+/// A profile starts.
+pub fn start(with_details: bool) {
+    recording::start(with_details);
+    routes::forget();
+    templates::forget();
+}
+
+/// Reads what will be gone by the time that an automatic profile stops.
+pub fn request_ending(request: Request<'_>) {
+    routes::look(request);
+    templates::look(request);
+}
+
+/// Adds the I/O, the templates' names and the route to a profile that has just stopped.
+pub fn complete(php: Php<'_>, profile: &mut Profile) {
+    php.request().map(request_ending);
+    recording::finish(profile);
+    templates::rename(profile);
+    let method = profile.run.method.clone().or_else(|| php.request()?.method());
+    routes::label(profile, method.is_some());
 }
 
 pub fn end_request() {
-    sql::end_request();
+    io::sql::end_request();
+    start(false);
 }

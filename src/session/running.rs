@@ -9,7 +9,7 @@ use super::{destination::Destination, totals::Totals};
 use crate::{
     engine::{self, Php, Request, Watch},
     modes::{Hierarchical, Sampled},
-    settings,
+    probes, settings,
 };
 
 pub enum Plan {
@@ -102,6 +102,7 @@ pub fn start(
     let run = Run { started_us: engine::unix_nanoseconds() as u64 / 1000, ..run };
     let capture = capture(request, &plan, with_details);
     request.forget_fatal_error();
+    probes::start(with_details);
     let facts = Some(Facts { run, capture, totals: Totals::start(*request), destination });
     STATE.with_borrow_mut(|state| (state.facts, state.unsaved) = (facts, None));
     match plan {
@@ -113,8 +114,12 @@ pub fn start(
         Plan::Sampled => {
             let interval = settings::SAMPLING_INTERVAL.get(request);
             let depth = settings::SAMPLING_DEPTH.get(request);
-            let started =
-                request.start_sampled(interval, depth, Box::new(Sampled::new(with_details)));
+            let started = request.start_sampled(
+                interval,
+                depth,
+                probes::SECTIONS,
+                Box::new(Sampled::new(with_details)),
+            );
             started.map_err(|error| format!("cannot sample: {error}"))
         }
     }
@@ -149,7 +154,9 @@ pub fn stop(php: Php<'_>) -> Option<Stopped> {
         End::Normal | End::Unknown if run.end.is_cut_short() => run.end,
         end => end,
     };
-    Some(Stopped { profile: Profile { run, capture, ..php.stop_profiling()? }, destination })
+    let mut profile = Profile { run, capture, ..php.stop_profiling()? };
+    probes::complete(php, &mut profile);
+    Some(Stopped { profile, destination })
 }
 
 pub const WATCHES: [Watch; 4] = [

@@ -25,7 +25,10 @@ impl<'a> CallTree<'a> {
 
     pub(crate) fn whole(profile: &'a Profile) -> Self {
         if profile.folded_edges.is_empty() {
-            return Self { nodes: Cow::Borrowed(&profile.nodes), estimated: false };
+            return Self {
+                nodes: Cow::Borrowed(&profile.nodes),
+                estimated: profile.capture.has_estimated_paths,
+            };
         }
         Self { nodes: Cow::Owned(estimate(profile)), estimated: true }
     }

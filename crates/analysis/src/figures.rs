@@ -1,7 +1,9 @@
 //! Each function's self and inclusive cost. These are exact: no estimated tree is involved.
 
 use crate::reach::Reach;
-use xhprof_profile::{Cost, FunctionId, Metric, Mode, Node, Profile, Step, inclusive_costs, walk};
+use xhprof_profile::{
+    Cost, Function, FunctionId, Metric, Mode, Node, Profile, Step, inclusive_costs, walk,
+};
 
 /// Both costs have the same `calls`, recursive ones included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,10 +46,11 @@ impl std::ops::Index<FunctionId> for Figures {
 
 /// The whole run's cost, with every call of every function.
 pub(crate) fn total(profile: &Profile) -> Cost {
-    profile.total().with(Metric::Calls, count_calls(profile, |id| id != FunctionId::TRUNCATED))
+    profile.total().with(Metric::Calls, count_calls(profile))
 }
 
-pub(crate) fn count_calls(profile: &Profile, counts: impl Fn(FunctionId) -> bool) -> i64 {
+fn count_calls(profile: &Profile) -> i64 {
+    let counts = |id| id != FunctionId::TRUNCATED && profile.functions[id].is_call();
     let in_tree = profile.nodes.iter().filter(|node| !stands_for_edges(profile, node));
     let in_edges = profile.folded_edges.iter().map(|edge| (edge.callee.function, &edge.cost));
     (in_tree.map(|node| (node.function, &node.cost)).chain(in_edges))
@@ -89,7 +92,7 @@ fn may_nest_unseen(profile: &Profile, members: &[bool]) -> bool {
     profile.folded_edges.iter().any(|edge| {
         let enters =
             members[edge.callee.function.index()] && !members[edge.caller.function.index()];
-        enters && !edge.reentrant && reach.starts_inside(edge) != Some(false)
+        enters && !edge.reentrant && reach.runs_inside(edge.caller.function) != Some(false)
     })
 }
 
@@ -107,6 +110,9 @@ fn sum_by_group(
     let mut rows = vec![FunctionFigures::default(); groups];
     let mut open = vec![0u32; groups];
     let subtrees = inclusive_costs(nodes);
+    // The open ones. An edge's caller is never a section.
+    let mut calls = Vec::new();
+    let is_call: Vec<bool> = profile.functions.as_slice().iter().map(Function::is_call).collect();
     for step in walk(nodes) {
         let (Step::Enter(id) | Step::Leave(id)) = step;
         let node = &nodes[id.index()];
@@ -114,7 +120,7 @@ fn sum_by_group(
         match step {
             // The edges below take this back from the parent and hand it to its callees.
             Step::Enter(_) if stands_for_edges(profile, node) => {
-                let parent = group_of(nodes[node.parent.index()].function);
+                let parent = group_of(calls.last().copied().unwrap_or_default());
                 rows[parent].own += node.cost.without_calls();
             }
             Step::Leave(_) if stands_for_edges(profile, node) => {}
@@ -124,8 +130,12 @@ fn sum_by_group(
                     rows[group].inclusive += subtrees[id.index()];
                 }
                 open[group] += 1;
+                calls.extend(is_call[node.function.index()].then_some(node.function));
             }
-            Step::Leave(_) => open[group] -= 1,
+            Step::Leave(_) => {
+                open[group] -= 1;
+                calls.pop_if(|_| is_call[node.function.index()]);
+            }
         }
     }
     for edge in &profile.folded_edges {

@@ -23,7 +23,10 @@ impl SharedFunctions {
 
     fn id(&mut self, function: &Function) -> FunctionId {
         let Self { functions, named, hasher } = self;
-        if function.file.is_none() || function.is_anonymous() || function.kind == Kind::Compile {
+        if function.file.is_none()
+            || function.is_anonymous()
+            || matches!(function.kind, Kind::Compile | Kind::File)
+        {
             return functions.find(function).unwrap_or_else(|| functions.intern(function.clone()));
         }
         let hash = hasher.hash_one(key(function));

@@ -1,12 +1,13 @@
 //! What functions and runs are called in reports and exports. All of it is users' text.
 
 use bstr::ByteSlice;
-use xhprof_profile::{End, Fatal, Function, Run};
+use hashbrown::{HashMap, HashSet};
+use xhprof_profile::{End, Fatal, Function, Functions, Kind, Run};
 
 /// `name`, or `name#detail`.
 pub fn name(function: &Function) -> String {
-    let mut name = Vec::new();
-    function.write_name(&mut name);
+    let mut name = function.name.to_vec();
+    function.write_detail(&mut name);
     name.to_str_lossy().into_owned()
 }
 
@@ -25,6 +26,40 @@ pub fn distinct_name(function: &Function) -> String {
 pub fn place(function: &Function) -> Option<String> {
     let file = function.file.as_ref()?;
     Some(if function.line > 0 { format!("{file}:{}", function.line) } else { file.to_string() })
+}
+
+/// Names files by as few of their folders as tell them from the others of a profile.
+pub struct ShortPaths<'a>(HashMap<&'a [u8], HashSet<&'a [u8]>>);
+
+impl<'a> ShortPaths<'a> {
+    pub fn new(functions: &'a Functions) -> Self {
+        let mut by_name = HashMap::<_, HashSet<_>>::new();
+        for function in
+            functions.as_slice().iter().filter(|function| function.kind != Kind::Compile)
+        {
+            if let Some((name, path)) = function.file_name().zip(function.file.as_deref()) {
+                by_name.entry(name).or_default().insert(path);
+            }
+        }
+        Self(by_name)
+    }
+
+    /// `card.blade.php:3`. Without a line of its own it goes by the function, as `Cart::total (Cart.php:12)`.
+    pub fn site(&self, function: &Function, line: u32) -> String {
+        let Some((file_name, path)) = function.file_name().zip(function.file.as_deref()) else {
+            return name(function);
+        };
+        let mut tails = path.rfind_iter("/").map(|slash| &path[slash..]);
+        let namesakes =
+            || self.0.get(file_name).into_iter().flatten().filter(|&&other| other != path);
+        let tail = tails.find(|tail| namesakes().all(|other| !other.ends_with(tail)));
+        let path = tail.map_or(path, |tail| &tail[1..]).as_bstr();
+        match (line, function.line) {
+            (0, 0) => path.to_string(),
+            (0, declared) => format!("{} ({path}:{declared})", name(function)),
+            _ => format!("{path}:{line}"),
+        }
+    }
 }
 
 /// `GET /cart`, or the script.

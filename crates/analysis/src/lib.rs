@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod application;
+mod bounds;
 pub mod branches;
 pub mod budget;
 mod calibrate;
@@ -15,11 +17,11 @@ mod findings;
 mod flaws;
 pub mod groups;
 mod identity;
+pub mod io;
 pub mod labels;
 mod merge;
 mod noise;
 mod pattern;
-mod queries;
 pub mod ranking;
 mod reach;
 pub mod route;
@@ -30,6 +32,8 @@ pub mod traffic;
 pub mod units;
 mod widths;
 
+pub use application::{knows_files, only_application};
+pub use bounds::Bounds;
 pub use call_graph::{Call, CallGraph, Neighbours, neighbours};
 pub use call_tree::CallTree;
 pub use commands::RunCount;
@@ -40,9 +44,8 @@ pub use flaws::repair;
 pub use merge::{Merger, MixedModes};
 pub use noise::{Change, Verdict};
 pub use pattern::Pattern;
-pub use queries::{Issuer, Query, Repeats, queries, queries_within};
 pub use sum::{Sum, Summer};
-pub use totals::{Bounds, CommandTotals, Totals};
+pub use totals::{CommandTotals, Totals};
 pub use widths::{spans, widths};
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use crate::identity::SharedFunctions;
 use xhprof_profile::{
-    Capture, Cost, Edge, EdgeTable, Frame, Metric, Metrics, Mode, NodeId, Profile, Run, TreeBuilder,
+    Capture, Cost, Edge, EdgeTable, Frame, FunctionId, IoBuilder, Metric, Metrics, Mode, NodeId,
+    Profile, Run, TreeBuilder,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,6 +33,7 @@ pub struct Merger {
     functions: SharedFunctions,
     tree: TreeBuilder,
     edges: EdgeTable,
+    io: IoBuilder,
     rounding: fastrand::Rng,
 }
 
@@ -44,6 +46,7 @@ impl Default for Merger {
             functions: SharedFunctions::default(),
             tree: TreeBuilder::default(),
             edges: EdgeTable::default(),
+            io: IoBuilder::default(),
             rounding: fastrand::Rng::with_seed(0),
         }
     }
@@ -51,12 +54,19 @@ impl Default for Merger {
 
 impl Merger {
     pub fn add(&mut self, profile: &Profile) -> Result<(), MixedModes> {
-        self.add_weighted(profile, 1.0)
+        let function_ids = self.add_tree(profile, 1.0)?;
+        self.io.merge(&profile.io, &function_ids);
+        Ok(())
     }
 
     /// Counts the run `weight` times: `1.0 / rate` estimates all traffic from the runs drawn.
-    /// A refused run changes nothing.
+    /// It adds the tree, and not the I/O. A refused run changes nothing.
     pub fn add_weighted(&mut self, profile: &Profile, weight: f64) -> Result<(), MixedModes> {
+        self.add_tree(profile, weight).map(drop)
+    }
+
+    /// Returns the shared id of each of the run's functions.
+    fn add_tree(&mut self, profile: &Profile, weight: f64) -> Result<Vec<FunctionId>, MixedModes> {
         self.measured.add(profile.mode, profile.metrics)?;
         self.runs += 1;
         match &mut self.facts {
@@ -87,7 +97,7 @@ impl Merger {
                 cost: scale(edge.cost, weight, &mut self.rounding),
             });
         }
-        Ok(())
+        Ok(function_ids)
     }
 
     pub fn runs(&self) -> usize {
@@ -108,6 +118,7 @@ impl Merger {
             run,
             capture,
             folded_edges,
+            io: self.io.io,
             ..Profile::new(mode, metrics, self.functions.functions, nodes)
         })
     }
@@ -134,6 +145,7 @@ fn keep_if_equal<T: PartialEq + Default>(merged: &mut T, other: &T) {
 /// The sum lacks whatever any run lacks.
 fn keep_shared_capture(merged: &mut Capture, capture: &Capture) {
     keep_if_equal(&mut merged.builtins, &capture.builtins);
+    merged.io &= capture.io;
     keep_if_equal(&mut merged.details, &capture.details);
     keep_if_equal(&mut merged.interval_us, &capture.interval_us);
     keep_if_equal(&mut merged.hooks, &capture.hooks);

@@ -53,7 +53,23 @@ impl Pattern {
     }
 
     pub fn matches(&self, function: &Function) -> bool {
-        self.fits_name(&self.whole, &function.name)
+        // Only a name with its first word means a section, so that `Cart*` counts no file as a call.
+        if function.kind.is_section() && self.name().contains(' ') {
+            return self.fits_section(&function.name);
+        }
+        function.is_call() && self.matches_call(function)
+    }
+
+    /// As in `job SendMail`, the class may lack its namespace.
+    fn fits_section(&self, name: &[u8]) -> bool {
+        let name = name.to_str_lossy().to_lowercase();
+        let word = name.split(' ').next().unwrap_or_default();
+        let mut tails = name.match_indices(['\\', '/']).map(|(at, _)| &name[at + 1..]);
+        self.fits(&name) || tails.any(|tail| self.fits(&format!("{word} {tail}")))
+    }
+
+    fn matches_call(&self, function: &Function) -> bool {
+        self.fits_name(&self.whole, function.classic_name())
             || (self.names_detail()
                 && function.detail.is_some()
                 && self.fits(&labels::name(function).to_lowercase()))

@@ -1,6 +1,6 @@
 //! What caller-callee pairs can still say about paths, where the tree was folded.
 
-use xhprof_profile::{Edge, FunctionId, Profile};
+use xhprof_profile::{FunctionId, Profile};
 
 /// Where each function can have run, relative to a group of functions.
 pub(crate) struct Reach {
@@ -31,9 +31,9 @@ impl Reach {
         }
     }
 
-    /// Whether a member was on the stack for this edge's calls. `None` if only for some of them.
-    pub(crate) fn starts_inside(&self, edge: &Edge) -> Option<bool> {
-        let caller = edge.caller.function.index();
-        (!self.inside[caller] || !self.outside[caller]).then_some(self.inside[caller])
+    /// Whether a member was on the stack for a function's calls. `None` if only for some of them.
+    pub(crate) fn runs_inside(&self, function: FunctionId) -> Option<bool> {
+        let (inside, outside) = (self.inside[function.index()], self.outside[function.index()]);
+        (!inside || !outside).then_some(inside)
     }
 }

@@ -2,7 +2,7 @@
 
 use xhprof_profile::{Profile, Run};
 
-use crate::{CommandTotals, Figures, Merger, MixedModes, Repeats, Totals, commands::Commands};
+use crate::{CommandTotals, Figures, Merger, MixedModes, Totals, commands::Commands, io::Repeats};
 
 pub struct Sum {
     /// A single run stays as it is, timeline included.

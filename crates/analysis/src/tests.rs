@@ -1,12 +1,25 @@
 use crate::*;
-use xhprof_profile::{Cost, Function, FunctionId, Kind, Metric, NodeId, Profile, calls};
+use xhprof_profile::{
+    Cost, Function, FunctionId, IoKind, Kind, Metric, NodeId, Profile, calls, classic::EdgeArray,
+    guess,
+};
 use xhprof_record::recorder::{CallSite, Caps, FrameId, Recorder};
 
 const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "PDO::query"];
 
 /// A random run, and each stack that it spent time in.
 fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)>) {
-    let mut random = fastrand::Rng::with_seed(seed);
+    record_with_sections(seed, max_paths, 0.0)
+}
+
+/// The same run, in which a share of the calls start a section.
+fn record_with_sections(
+    seed: u64,
+    max_paths: usize,
+    share: f64,
+) -> (Profile, Vec<(Vec<&'static str>, i64)>) {
+    let (mut random, mut sections) =
+        (fastrand::Rng::with_seed(seed), fastrand::Rng::with_seed(!seed));
     let mut recorder = Recorder::new(
         [Metric::Calls, Metric::Wall].into_iter().collect(),
         Caps { paths: max_paths, ..Caps::default() },
@@ -27,17 +40,24 @@ fn record(seed: u64, max_paths: usize) -> (Profile, Vec<(Vec<&'static str>, i64)
         } else {
             let choice = random.usize(..NAMES.len());
             stack.push(NAMES[choice]);
-            recorder.enter(
-                callees[choice],
-                None,
-                CallSite { frame: FrameId(stack.len()), caller: FrameId(stack.len() - 1) },
-            );
+            let site = CallSite { frame: FrameId(stack.len()), caller: FrameId(stack.len() - 1) };
+            if sections.f64() < share {
+                let section = recorder.functions.record_section(
+                    Kind::Event,
+                    "hook",
+                    &[sections.u8(b'x'..=b'z')],
+                );
+                recorder.enter_with_section(callees[choice], section, site);
+            } else {
+                recorder.enter(callees[choice], None, site);
+            }
         }
         if recorder.is_full() {
             recorder.fold(1.0);
         }
     }
-    (recorder.finish(1.0).0, spent)
+    let profile = recorder.finish(1.0).0;
+    (Profile { io: guess::io(&profile), ..profile }, spent)
 }
 
 fn id(profile: &Profile, name: &str) -> FunctionId {
@@ -77,6 +97,35 @@ fn figures_equal_the_time_on_the_stack_whether_folded_or_not() {
             assert_eq!(group.figures.inclusive[Metric::Wall], expected);
         }
     }
+}
+
+#[test]
+fn sections_change_neither_the_classic_array_nor_the_totals_whether_folded_or_not() {
+    let classic = |profile: &Profile| {
+        let mut array = std::collections::BTreeMap::new();
+        EdgeArray::new(profile).for_each(|key, cost| array.extend([(key.to_vec(), cost)]));
+        array
+    };
+    for (seed, max_paths) in (0..50).flat_map(|seed| [(seed, 16), (seed, 1000)]) {
+        let (plain, with_sections) =
+            (record(seed, 1000).0, record_with_sections(seed, max_paths, 0.4).0);
+        assert_eq!(classic(&with_sections), classic(&plain));
+        let [expected, figures] = [&plain, &with_sections].map(Figures::new);
+        assert_eq!(figures.total, expected.total);
+        let own_times = figures.iter().map(|(_, row)| row.own[Metric::Wall]);
+        assert_eq!(own_times.sum::<i64>(), expected.total[Metric::Wall]);
+        for name in NAMES {
+            assert_eq!(
+                figures[id(&with_sections, name)].inclusive,
+                expected[id(&plain, name)].inclusive
+            );
+        }
+    }
+}
+
+fn queries_within(profile: &Profile, members: &[bool]) -> Option<i64> {
+    let bounds = io::within(profile, members, |calls| io::count(calls, IoKind::Sql));
+    bounds.is_exact().then_some(bounds.at_least)
 }
 
 #[test]

@@ -1,30 +1,11 @@
 //! What a run cost in all. Every heading, list, budget and diff takes it from here.
 
-use xhprof_profile::{Kind, Metric, Mode, Profile, Run};
+use xhprof_profile::{IoKind, Metric, Mode, Profile, Run};
 
-use crate::figures;
-
-/// A figure that may be known only within limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bounds {
-    pub at_least: i64,
-    pub at_most: Option<i64>,
-}
-
-impl Bounds {
-    pub fn exactly(value: i64) -> Self {
-        Self { at_least: value, at_most: Some(value) }
-    }
-
-    pub fn is_exact(self) -> bool {
-        self.at_most == Some(self.at_least)
-    }
-
-    pub(crate) fn combine(self, other: Self, both: fn(i64, i64) -> i64) -> Self {
-        let at_most = self.at_most.zip(other.at_most).map(|(a, b)| both(a, b));
-        Self { at_least: both(self.at_least, other.at_least), at_most }
-    }
-}
+use crate::{
+    Bounds, figures,
+    io::{self, Split},
+};
 
 /// `None` was not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,7 +15,9 @@ pub struct Totals {
     pub wall: Option<i64>,
     pub cpu: Option<i64>,
     pub calls: Option<i64>,
-    pub queries: Option<i64>,
+    /// How many queries, cache commands, requests and waits there were, as in [`IoKind::ALL`].
+    pub io: Option<[i64; IoKind::ALL.len()]>,
+    pub split: Option<Split>,
     pub net_memory: Option<i64>,
     pub peak_growth: Option<i64>,
     /// The most memory in use at once, above that at the start.
@@ -48,7 +31,6 @@ pub(crate) fn nanoseconds(microseconds: u64) -> i64 {
 impl Totals {
     pub fn new(profile: &Profile) -> Self {
         let total = figures::total(profile);
-        let is_query = |id| profile.functions[id].kind == Kind::Sql;
         let Profile { run, metrics, capture, .. } = profile;
         let in_tree = |metric| metrics.contains(metric).then(|| total[metric]);
         let length =
@@ -57,13 +39,18 @@ impl Totals {
         let wall = if profile.mode == Mode::Sampled { length } else { in_tree(Metric::Wall) };
         // It includes the start of the profile, which a tree's wall time does not.
         let cpu = run.cpu_us.map(|cpu| nanoseconds(cpu).min(wall.unwrap_or(i64::MAX)));
-        let sees_queries = metrics.contains(Metric::Calls) && capture.builtins != Some(false);
+        let counts_io =
+            capture.io || metrics.contains(Metric::Calls) && capture.builtins != Some(false);
+        let count = |kind| {
+            profile.io.calls.iter().map(|calls| io::count(calls, kind)).fold(0, i64::saturating_add)
+        };
         Self {
             length,
             wall,
             cpu: in_tree(Metric::Cpu).or(cpu),
             calls: in_tree(Metric::Calls),
-            queries: sees_queries.then(|| figures::count_calls(profile, is_query)),
+            io: counts_io.then(|| IoKind::ALL.map(count)),
+            split: wall.and_then(|wall| Split::new(profile, wall)),
             net_memory: in_tree(Metric::Memory),
             peak_growth: in_tree(Metric::Peak),
             peak_memory: run
@@ -82,6 +69,10 @@ impl Totals {
         }
     }
 
+    pub fn count(&self, kind: IoKind) -> Option<i64> {
+        self.io.map(|counts| counts[kind as usize])
+    }
+
     /// A figure that either lacks is unknown.
     pub(crate) fn plus(self, other: Self) -> Self {
         let sum = |a: Option<i64>, b: Option<i64>| Some(a?.saturating_add(b?));
@@ -91,7 +82,11 @@ impl Totals {
             wall: sum(self.wall, other.wall),
             cpu: sum(self.cpu, other.cpu),
             calls: sum(self.calls, other.calls),
-            queries: sum(self.queries, other.queries),
+            io: self
+                .io
+                .zip(other.io)
+                .map(|(a, b)| std::array::from_fn(|kind| a[kind].saturating_add(b[kind]))),
+            split: self.split.zip(other.split).map(|(a, b)| a.plus(b)),
             net_memory: sum(self.net_memory, other.net_memory),
             peak_growth: sum(self.peak_growth, other.peak_growth),
             peak_memory: peaks.map(|(a, b)| a.combine(b, i64::saturating_add)),

@@ -43,6 +43,7 @@ fn profile_of(paths: usize) -> Profile {
         functions,
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
+        io: Default::default(),
         timeline: None,
         capture: Default::default(),
     }

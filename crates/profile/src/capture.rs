@@ -6,13 +6,17 @@ use crate::Text;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Capture {
     pub builtins: Option<bool>,
-    /// The shapes of queries, and URLs.
+    /// The shapes of queries, URLs and keys.
     pub details: Option<bool>,
+    /// Every I/O call was counted and timed. Otherwise the profile's I/O is what its tree shows.
+    pub io: bool,
     /// The `ignored_functions`, sorted.
     pub ignored: Vec<Text>,
     /// Between samples.
     pub interval_us: Option<u64>,
     pub hooks: Option<Hooks>,
+    /// The tree was made from caller-callee pairs. No file says this, since a file keeps its pairs.
+    pub has_estimated_paths: bool,
     /// What an importer found that cannot be true.
     pub flaws: Vec<String>,
 }

@@ -72,38 +72,49 @@ impl EdgeTable {
     }
 }
 
-/// Gives each node's edge from its parent to `visit`, callees before their callers, and returns
-/// the root's inclusive cost. `self_cost` is asked once per node, in depth-first order.
+/// Gives each node's edge to `visit`, callees before their callers, and returns the root's inclusive
+/// cost. `self_cost` is asked once per node, in depth-first order.
+///
+/// A node that has no namesake is no call. It gets an edge, but is passed over as a caller.
 pub fn visit_tree_edges(
     nodes: &[Node],
-    namesakes: &[FunctionId],
+    namesakes: &[Option<FunctionId>],
     mut self_cost: impl FnMut(NodeId) -> Cost,
     mut visit: impl FnMut(NodeId, Edge),
 ) -> Cost {
     let mut open_by_name = vec![0u32; namesakes.len()];
     let mut open_by_function = vec![0u32; namesakes.len()];
+    // For each open node, the innermost call and the node's own inclusive cost.
     let mut path: Vec<(Frame, Cost)> = Vec::new();
     let mut total = Cost::default();
     for step in walk(nodes) {
         match step {
             Step::Enter(id) => {
                 let function = nodes[id.index()].function;
-                let level = &mut open_by_name[namesakes[function.index()].index()];
-                path.push((Frame { function, level: *level }, self_cost(id)));
-                *level += 1;
+                let call = match namesakes[function.index()] {
+                    Some(name) => {
+                        open_by_name[name.index()] += 1;
+                        Frame { function, level: open_by_name[name.index()] - 1 }
+                    }
+                    None => path.last().map(|outer| outer.0).unwrap_or_default(),
+                };
+                path.push((call, self_cost(id)));
                 open_by_function[function.index()] += 1;
             }
             Step::Leave(id) => {
-                let (callee, cost) = path.pop().expect("a node is entered before it is left");
-                let function = callee.function.index();
-                open_by_name[namesakes[function].index()] -= 1;
-                open_by_function[function] -= 1;
+                let (mut callee, cost) = path.pop().expect("a node is entered before it is left");
+                let function = nodes[id.index()].function;
+                match namesakes[function.index()] {
+                    Some(name) => open_by_name[name.index()] -= 1,
+                    None => callee = Frame { function, level: 0 },
+                }
+                open_by_function[function.index()] -= 1;
                 let Some((caller, callers_cost)) = path.last_mut() else {
                     total = cost;
                     break;
                 };
                 *callers_cost += cost.without_calls();
-                let reentrant = open_by_function[function] > 0;
+                let reentrant = open_by_function[function.index()] > 0;
                 visit(id, Edge { caller: *caller, callee, reentrant, cost });
             }
         }

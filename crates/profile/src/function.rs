@@ -3,7 +3,7 @@ use std::{hash::BuildHasher, ops::Index};
 use bstr::ByteSlice;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
-use crate::{Detail, Kind, Text, kind::OVERFLOW};
+use crate::{Detail, Kind, Text, is_application, kind::OVERFLOW};
 
 /// An index into [`Functions`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,8 +28,10 @@ impl FunctionId {
 /// Two closures of one name are two functions, told apart by file and line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Function {
-    /// As in the classic array, without `#detail` and `@n`.
+    /// Without `#detail` and `@n`.
     pub name: Text,
+    /// What PHP and the classic array call a function that goes by the name of its template.
+    pub compiled_name: Option<Text>,
     pub kind: Kind,
     pub detail: Option<Detail>,
     pub file: Option<Text>,
@@ -46,6 +48,19 @@ impl Function {
         self.detail.as_ref().map(|detail| &detail.text)
     }
 
+    /// Only calls are in the classic array, and count as calls.
+    pub fn is_call(&self) -> bool {
+        !self.kind.is_section() || self.compiled_name.is_some()
+    }
+
+    pub fn classic_name(&self) -> &Text {
+        self.compiled_name.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn is_application(&self) -> bool {
+        self.kind != Kind::Compile && self.file.as_ref().is_some_and(|file| is_application(file))
+    }
+
     /// A closure or a method of an anonymous class: only its place tells it from its namesakes.
     pub fn is_anonymous(&self) -> bool {
         self.name.contains_str("{closure") || self.name.contains_str("@anonymous")
@@ -58,12 +73,11 @@ impl Function {
 
     /// Kinds are left out, since one run may know them where another only guessed.
     fn identity(&self) -> (&Text, Option<&Text>, &Option<Text>, u32) {
-        (&self.name, self.detail_text(), &self.file, self.line)
+        (self.classic_name(), self.detail_text(), &self.file, self.line)
     }
 
-    /// Appends `name`, or `name#detail`.
-    pub fn write_name(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self.name);
+    /// Appends `#detail`, if it has one.
+    pub fn write_detail(&self, out: &mut Vec<u8>) {
         if let Some(detail) = self.detail_text() {
             out.push(b'#');
             out.extend_from_slice(detail);
@@ -79,6 +93,7 @@ pub struct Functions {
     hasher: DefaultHashBuilder,
     /// Of all names, details and paths.
     text_bytes: usize,
+    sections: usize,
 }
 
 impl Default for Functions {
@@ -88,6 +103,7 @@ impl Default for Functions {
             ids: HashTable::with_capacity(7),
             hasher: DefaultHashBuilder::default(),
             text_bytes: 0,
+            sections: 0,
         };
         for name in FunctionId::RESERVED_NAMES {
             functions.intern(Function::new(Kind::Marker, name));
@@ -100,6 +116,8 @@ impl Functions {
     /// What a recording keeps. A program can make new functions for as long as it runs.
     pub const MAX_RECORDED: usize = 100_000;
     const MAX_RECORDED_BYTES: usize = 24 << 20;
+    const MAX_SECTIONS: usize = 5_000;
+    const MAX_SECTION_BYTES: usize = 256;
 
     /// Like [`intern`](Self::intern), but past the caps a new function becomes `(other)`.
     pub fn record(&mut self, function: Function) -> FunctionId {
@@ -107,6 +125,17 @@ impl Functions {
             return self.intern(function);
         }
         self.find(&function).unwrap_or_else(|| self.other())
+    }
+
+    /// A part of the run that is named as it runs, as in `hook init`. Past the cap it is `hook (other)`.
+    pub fn record_section(&mut self, kind: Kind, word: &str, name: &[u8]) -> FunctionId {
+        let section = |name: &[u8]| Function::new(kind, [word.as_bytes(), b" ", name].concat());
+        let named = section(&name[..name.len().min(Self::MAX_SECTION_BYTES)]);
+        self.find(&named).unwrap_or_else(|| {
+            self.sections += 1;
+            let fits = self.sections <= Self::MAX_SECTIONS;
+            self.intern(if fits { named } else { section(OVERFLOW.as_bytes()) })
+        })
     }
 
     /// Stands for whatever a recording had no room to tell apart.
@@ -120,7 +149,7 @@ impl Functions {
     }
 
     pub fn intern(&mut self, function: Function) -> FunctionId {
-        let Self { list, ids, hasher, text_bytes } = self;
+        let Self { list, ids, hasher, text_bytes, .. } = self;
         let entry = ids.entry(
             hasher.hash_one(function.identity()),
             |id| list[id.index()].identity() == function.identity(),
@@ -144,15 +173,34 @@ impl Functions {
         &self.list
     }
 
-    /// For each function, the first one with the same `name#detail`. The classic array knows
-    /// functions by name alone.
-    pub fn namesakes(&self) -> Vec<FunctionId> {
+    /// Does nothing where that would make two functions equal.
+    pub fn replace(&mut self, id: FunctionId, function: Function) {
+        if self.find(&function).is_some_and(|equal| equal != id) {
+            return;
+        }
+        let Self { list, ids, hasher, .. } = self;
+        let old = std::mem::replace(&mut list[id.index()], function);
+        if let Ok(entry) = ids.find_entry(hasher.hash_one(old.identity()), |&known| known == id) {
+            entry.remove();
+        }
+        let hash = |id: &FunctionId| hasher.hash_one(list[id.index()].identity());
+        ids.insert_unique(hash(&id), id, hash);
+    }
+
+    /// For each call, the first one with the same `name#detail`. The classic array knows functions
+    /// by name alone.
+    pub fn namesakes(&self) -> Vec<Option<FunctionId>> {
         let mut first = HashMap::with_capacity(self.list.len());
         (self.list.iter().zip(0..))
             .map(|(function, id)| {
-                *first.entry((&function.name, function.detail_text())).or_insert(FunctionId(id))
+                let name = (function.classic_name(), function.detail_text());
+                function.is_call().then(|| *first.entry(name).or_insert(FunctionId(id)))
             })
             .collect()
+    }
+
+    pub fn into_vec(self) -> Vec<Function> {
+        self.list
     }
 }
 

@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use crate::{
-    Capture, DetailKind, Dialect, Function, Kind, Metric, Peak, Profile, calls, kind::OVERFLOW,
-    sanitize,
+    Capture, Cost, DetailKind, Dialect, Function, FunctionId, Io, IoBuilder, IoCalls, IoFrame,
+    IoKey, Kind, Loop, Metric, NodeId, Peak, Profile, Role, Verb, calls, inclusive_costs,
+    kind::OVERFLOW, sanitize,
 };
 
 const COMPILE_PREFIXES: [&str; 3] = ["load::", "eval::", "run_init::"];
@@ -52,17 +53,18 @@ pub fn detail_kind(function: &[u8], detail: &[u8]) -> DetailKind {
     }
 }
 
-/// Fills in the capture and the totals, from functions that have their kinds.
+/// Fills in the capture, the I/O and the totals, from functions that have their kinds.
 pub fn complete(profile: &mut Profile) {
     let any = |test: fn(&Function) -> bool| profile.functions.as_slice().iter().any(test);
     let is_builtin =
-        |function: &Function| matches!(function.kind, Kind::Builtin | Kind::Sql | Kind::Http);
+        |function: &Function| function.kind == Kind::Builtin || function.kind.io().is_some();
     profile.capture = Capture {
         builtins: any(is_builtin).then_some(true),
         details: any(|function| function.detail.is_some()).then_some(true),
         interval_us: profile.timeline.as_ref().map(|timeline| timeline.interval_us),
         ..std::mem::take(&mut profile.capture)
     };
+    profile.io = io(profile);
     if profile.metrics.contains(Metric::Peak) {
         let total = profile.total();
         // Only `memory_reset_peak_usage()` lowers PHP's peak.
@@ -81,4 +83,61 @@ pub fn complete(profile: &mut Profile) {
         let inherited = at_most.map(|_| 0);
         profile.run.peak = Some(Peak { bytes, at_most, inherited, was_reset });
     }
+}
+
+/// The I/O calls that are in the tree. They have no lines, and folded ones hang under `(folded)`.
+pub fn io(profile: &Profile) -> Io {
+    /// No database layer is deeper, and the bound keeps a deep tree from costing quadratic time.
+    const CALLERS_SEARCHED: usize = 64;
+
+    let Profile { nodes, functions, .. } = profile;
+    let key_of = |function: &Function| {
+        let kind = function.kind.io()?;
+        let role = calls::find(&function.name).map_or(Role::Request, |call| call.role);
+        Some(IoKey { frame: NodeId::ROOT, kind, role, verb: Verb::default(), status: 0 })
+    };
+    let keys: Vec<_> = functions.as_slice().iter().map(key_of).collect();
+    if keys.iter().all(Option::is_none) {
+        return Io::default();
+    }
+    let mut builder = IoBuilder::default();
+    let child = |builder: &mut IoBuilder, parent, function| {
+        builder.frame(IoFrame { parent, function, line: 0 })
+    };
+    let add = |builder: &mut IoBuilder, key: IoKey, cost: Cost, own: Cost, repeated_by| {
+        let (count, wall) = (cost[Metric::Calls], cost[Metric::Wall]);
+        builder.add(IoCalls { key, count, wall, repeated_by });
+        let time = &mut builder.io.times[key.kind as usize];
+        *time = time.saturating_add(own[Metric::Wall]);
+    };
+
+    let mut leads_to_io: Vec<bool> =
+        nodes.iter().map(|node| keys[node.function.index()].is_some()).collect();
+    for (index, node) in nodes.iter().enumerate().rev() {
+        leads_to_io[node.parent.index()] |= leads_to_io[index];
+    }
+    let mut copies = vec![NodeId::ROOT; nodes.len()];
+    for (index, cost) in inclusive_costs(nodes).into_iter().enumerate().skip(1) {
+        let node = &nodes[index];
+        if leads_to_io[index] {
+            copies[index] = child(&mut builder, copies[node.parent.index()], node.function);
+        }
+        let Some(key) = keys[node.function.index()] else { continue };
+        // The nearest caller that ran at most half as often holds the loop.
+        let parent = |id: &NodeId| (*id != NodeId::ROOT).then(|| nodes[id.index()].parent);
+        let holder = (std::iter::successors(Some(node.parent), parent).take(CALLERS_SEARCHED))
+            .find(|id| {
+                (1..=cost[Metric::Calls] / 2).contains(&nodes[id.index()].cost[Metric::Calls])
+            });
+        let repeated_by = holder.map(|id| Loop { frame: copies[id.index()], line: 0 });
+        add(&mut builder, IoKey { frame: copies[index], ..key }, cost, node.cost, repeated_by);
+    }
+    for edge in &profile.folded_edges {
+        let Some(key) = keys[edge.callee.function.index()] else { continue };
+        let path = [FunctionId::FOLDED, edge.caller.function, edge.callee.function];
+        let frame =
+            path.into_iter().fold(NodeId::ROOT, |parent, id| child(&mut builder, parent, id));
+        add(&mut builder, IoKey { frame, ..key }, edge.cost, edge.cost, None);
+    }
+    builder.io
 }

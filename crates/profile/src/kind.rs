@@ -18,9 +18,8 @@ pub enum Kind {
     Builtin,
     /// The compilation of a file or a string.
     Compile,
-    /// A builtin that sends a query.
+    /// A builtin that talks to a database.
     Sql,
-    /// A builtin that sends a request.
     Http,
     Cache,
     /// A builtin that waits for anything else.
@@ -34,6 +33,44 @@ pub enum Kind {
     Span,
     /// A run of the garbage collector.
     Gc,
+}
+
+impl Kind {
+    /// It names a part of the run, and no function.
+    pub fn is_section(self) -> bool {
+        matches!(
+            self,
+            Self::File | Self::Template | Self::Event | Self::Job | Self::Span | Self::Gc
+        )
+    }
+
+    pub fn io(self) -> Option<IoKind> {
+        IoKind::ALL.into_iter().find(|&io| self == io.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IoKind {
+    Sql,
+    Cache,
+    Http,
+    Wait,
+}
+
+impl IoKind {
+    pub const ALL: [Self; 4] = [Self::Sql, Self::Cache, Self::Http, Self::Wait];
+}
+
+impl From<IoKind> for Kind {
+    fn from(kind: IoKind) -> Self {
+        match kind {
+            IoKind::Sql => Self::Sql,
+            IoKind::Cache => Self::Cache,
+            IoKind::Http => Self::Http,
+            IoKind::Wait => Self::Wait,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,7 +88,7 @@ pub enum Dialect {
 pub enum DetailKind {
     Sql(Dialect),
     Url,
-    /// A cache's command and key.
+    /// A cache's key.
     Key,
     /// It could have been anything, so only `?` is left.
     Hidden,

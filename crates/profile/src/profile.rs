@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Metrics, Node, NodeId, Run,
-    Timeline, edges::visit_tree_edges,
+    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Io, Metrics, Node, NodeId,
+    Run, Timeline, edges::visit_tree_edges,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,6 +39,7 @@ pub struct Profile {
     /// The calls behind the tree's [`FunctionId::FOLDED`] leaves. A classic file has no call
     /// paths, so it becomes `main()`, one such leaf, and all of its edges here.
     pub folded_edges: Vec<Edge>,
+    pub io: Io,
     /// When each sample was taken. Only a single sampled run has one.
     pub timeline: Option<Timeline>,
 }
@@ -55,6 +56,7 @@ impl Profile {
             functions,
             nodes,
             folded_edges: Vec::new(),
+            io: Io::default(),
             timeline: None,
         }
     }
@@ -68,7 +70,8 @@ impl Profile {
         let in_tree = self.nodes.iter_mut().map(|node| &mut node.function);
         let in_edges = (self.folded_edges.iter_mut())
             .flat_map(|edge| [&mut edge.caller.function, &mut edge.callee.function]);
-        in_tree.chain(in_edges).for_each(|id| *id = ids[id.index()]);
+        let in_io = self.io.frames.iter_mut().map(|frame| &mut frame.function);
+        in_tree.chain(in_edges).chain(in_io).for_each(|id| *id = ids[id.index()]);
     }
 
     /// The inclusive cost of `main()`.
@@ -94,14 +97,16 @@ impl Profile {
     /// Visits callees before their callers, and returns the inclusive cost of `main()`.
     pub(crate) fn visit_edges(
         &self,
-        namesakes: &[FunctionId],
+        namesakes: &[Option<FunctionId>],
         self_cost: impl FnMut(NodeId) -> Cost,
         mut visit: impl FnMut(Edge),
     ) -> Cost {
         self.folded_edges.iter().copied().for_each(&mut visit);
         visit_tree_edges(&self.nodes, namesakes, self_cost, |_, edge| {
             // A sampled profile has no edges that could stand in for its folded leaves.
-            if edge.callee.function != FunctionId::FOLDED || self.mode == Mode::Sampled {
+            if namesakes[edge.callee.function.index()].is_some()
+                && (edge.callee.function != FunctionId::FOLDED || self.mode == Mode::Sampled)
+            {
                 visit(edge);
             }
         })

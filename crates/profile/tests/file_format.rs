@@ -10,6 +10,7 @@ use xhprof_profile::{
 const HIERARCHICAL: &str = include_str!("version-1/hierarchical.xhprof.json");
 const SAMPLED: &str = include_str!("version-1/sampled.xhprof.json");
 const VERSION_2: &str = include_str!("version-2/hierarchical.xhprof.json");
+const WITH_IO: &str = include_str!("version-2/sampled.xhprof.json");
 
 fn kinds(profile: &Profile) -> Vec<Kind> {
     profile.functions.as_slice()[3..].iter().map(|function| function.kind).collect()
@@ -161,6 +162,40 @@ fn each_kind_of_damage_is_named() {
     ];
     for (json, whole, damaged, cause) in damages {
         let error = file::read(json.replace(whole, damaged).as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{damaged}: {error}");
+    }
+}
+
+#[test]
+fn io_and_sections_are_read_and_written_whole() {
+    let profile = file::read(WITH_IO.as_bytes()).unwrap();
+    let calls = profile.io.calls[0];
+    assert_eq!((calls.key.verb.as_str(), calls.count, calls.wall), ("GET", 40, 4_000_000));
+    assert_eq!(
+        calls.repeated_by.map(|at| (profile.io.frames[at.frame.index()].line, at.line)),
+        Some((7, 5))
+    );
+    let samples = xhprof_profile::classic::SampleArray::new(&profile).unwrap();
+    let last = samples.entries().last().unwrap().1;
+    assert_eq!(samples.stack(last), b"main()==>__TwigTemplate_43335ced::doDisplay");
+
+    let mut json = Vec::new();
+    file::write(&profile, &mut json).unwrap();
+    assert_eq!(file::read(&json).unwrap(), profile);
+}
+
+#[test]
+fn damaged_io_is_refused() {
+    for (whole, damaged, cause) in [
+        (r#""frame": [3]"#, r#""frame": [4]"#, "no known frame"),
+        (r#""loop_frame": [2]"#, r#""loop_frame": [9]"#, "no known frame"),
+        (r#""parent": [0, 0, 1, 2]"#, r#""parent": [0, 0, 2, 2]"#, "precedes its parent"),
+        (r#""function": [0, 4, 3, 5]"#, r#""function": [0, 4, 3, 6]"#, "no known function"),
+        (r#""count": [40]"#, r#""count": [-1]"#, "negative"),
+        (r#""status": [0]"#, r#""status": []"#, "differ in length"),
+        ("[[3, ", "[[6, ", "no known function"),
+    ] {
+        let error = file::read(WITH_IO.replace(whole, damaged).as_bytes()).unwrap_err().to_string();
         assert!(error.contains(cause), "{damaged}: {error}");
     }
 }

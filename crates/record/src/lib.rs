@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+pub mod blade;
+pub mod io;
 pub mod memory;
 pub mod recorder;
 pub mod sampling;

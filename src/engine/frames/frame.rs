@@ -1,11 +1,12 @@
 //! A safe view of the engine's call frames.
 
-use std::{marker::PhantomData, ptr::NonNull};
+use std::{hash::BuildHasher, marker::PhantomData, ptr::NonNull, sync::LazyLock};
 
+use hashbrown::DefaultHashBuilder;
 use xhprof_profile::Function;
 use xhprof_record::recorder::{CallSite, FrameId, Key, cold_path};
 
-use super::{Object, Value, names};
+use super::{Class, Code, Object, Value, names};
 use crate::engine::sys::{self, zend_execute_data, zend_function, zend_op, zend_string, zval};
 
 /// A function with one of these flags lives in memory that is soon freed and used again.
@@ -125,13 +126,18 @@ impl<'a> Frame<'a> {
             return Some(Key(self.function().addr() as u64));
         }
         cold_path();
-        // Two different functions agree on this sum once in 2^61 pairs.
+        (!self.is_forwarder() && !self.creates_generator()).then_some(self.sum_of_addresses())
+    }
+
+    /// Two different functions agree on it once in 2^61 pairs.
+    #[inline(always)]
+    fn sum_of_addresses(self) -> Key {
         let [name, scope, file, line] = self.addresses();
         let sum = (name as u64)
             .wrapping_add((scope as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
             .wrapping_add((file as u64).wrapping_mul(0xc2b2_ae3d_27d4_eb4f))
             .wrapping_add((line as u64).wrapping_mul(0xd6e8_feb8_6659_fd93));
-        (!self.is_forwarder() && !self.creates_generator()).then_some(Key(sum))
+        Key(sum)
     }
 
     #[inline(always)]
@@ -162,7 +168,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Without its class.
-    pub(in crate::engine) fn builtin_name(self) -> Option<&'a [u8]> {
+    pub fn builtin_name(self) -> Option<&'a [u8]> {
         // SAFETY: a live frame keeps its function's name alive.
         unsafe { sys::bytes_of(self.name()) }.filter(|_| self.is_builtin())
     }
@@ -174,52 +180,101 @@ impl<'a> Frame<'a> {
             && self.call_flags() & sys::ZEND_CALL_GENERATOR == 0
     }
 
-    /// False for a closure whose strings may be freed with it. Holding references on them
-    /// instead would show in the program's memory use.
+    /// A file's own code, and not that of `eval()`.
+    #[inline(always)]
+    pub fn is_file(self) -> bool {
+        // SAFETY: as in `flags`.
+        self.name().is_null()
+            && u32::from(unsafe { (*self.function()).type_ }) == sys::ZEND_USER_FUNCTION
+    }
+
+    /// It has a node in the tree. The main script's code is `main()`.
+    #[inline(always)]
+    pub fn is_recorded(self) -> bool {
+        self.is_call() || self.is_file() && !self.data().prev_execute_data.is_null()
+    }
+
+    /// False for a file, whose address is soon used again, and for a closure whose strings may be
+    /// freed with it. Holding references on them instead would show in the program's memory use.
     #[inline]
     pub fn key_lasts(self) -> bool {
-        // SAFETY: a call's function has a name, and an op array has a file.
-        let is_interned =
-            |string: *mut zend_string| unsafe { (*string).gc.u.type_info } & sys::GC_IMMUTABLE != 0;
-        self.is_stable()
-            || is_interned(self.name())
-                && self.op_array().is_none_or(|code| is_interned(code.filename))
+        !self.name().is_null() && (self.is_stable() || self.has_interned_strings())
+    }
+
+    #[inline]
+    fn has_interned_strings(self) -> bool {
+        // SAFETY: a live frame keeps its function's strings alive.
+        let is_interned = |string: *mut zend_string| unsafe {
+            string.as_ref().is_none_or(|string| string.gc.u.type_info & sys::GC_IMMUTABLE != 0)
+        };
+        is_interned(self.name()) && self.op_array().is_none_or(|code| is_interned(code.filename))
+    }
+
+    /// Stands for the function or the file until the request ends, whatever it is.
+    #[inline(always)]
+    pub fn identity(self) -> Key {
+        if self.is_stable() && !self.name().is_null() {
+            return Key(self.function().addr() as u64);
+        }
+        if self.has_interned_strings() { self.sum_of_addresses() } else { self.hash_of_strings() }
+    }
+
+    #[inline(never)]
+    fn hash_of_strings(self) -> Key {
+        static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(Default::default);
+        let [_, scope, _, line] = self.addresses();
+        // SAFETY: as in `has_interned_strings`.
+        Key(HASHER.hash_one((unsafe { sys::bytes_of(self.name()) }, scope, self.file(), line)))
+    }
+
+    pub fn file(self) -> Option<&'a [u8]> {
+        // SAFETY: as in `has_interned_strings`.
+        unsafe { sys::bytes_of(self.op_array()?.filename) }
+    }
+
+    pub fn class(self) -> Option<Class<'a>> {
+        // SAFETY: a live frame keeps its function's class alive.
+        unsafe { (*self.function()).common.scope.as_ref() }.map(Class)
+    }
+
+    /// Its code, and the index of the instruction that it stands at.
+    #[inline(always)]
+    pub(super) fn position(self) -> Option<(Code<'a>, usize)> {
+        let code = Code(self.op_array()?);
+        Some((code, code.index_of(self.data().opline.addr())?))
+    }
+
+    /// That of the call which it is making. Zero where unknown.
+    #[inline(always)]
+    pub fn line(self) -> u32 {
+        self.position().map_or(0, |(code, at)| code.instructions()[at].lineno)
     }
 
     pub fn describe(self) -> Function {
-        // SAFETY: a live frame keeps its function, its class and their strings alive.
-        let (class, name, file) = unsafe {
-            let class = (*self.function()).common.scope.as_ref();
-            (
-                class.and_then(|class| sys::bytes_of(class.name)),
-                sys::bytes_of(self.name()).unwrap_or_default(),
-                self.op_array().and_then(|code| sys::bytes_of(code.filename)),
-            )
+        // SAFETY: as in `has_interned_strings`.
+        let Some(name) = (unsafe { sys::bytes_of(self.name()) }) else {
+            return names::file(self.file().unwrap_or_default());
         };
-        names::function(class, name, file, self.op_array().map_or(0, |code| code.line_start))
+        let line = self.op_array().map_or(0, |code| code.line_start);
+        names::function(self.class().map(Class::name), name, self.file(), line)
     }
 
     /// The function was just entered or resumed, so time that has passed was not spent in it.
     pub fn has_run_nothing(self) -> bool {
-        let Some(code) = self.op_array() else { return false };
-        // SAFETY: `last` counts the op array's instructions.
-        let instructions = unsafe { std::slice::from_raw_parts(code.opcodes, code.last as usize) };
-        let at = self.data().opline.addr();
-        let index = at.wrapping_sub(code.opcodes.addr()) / size_of::<zend_op>();
-        let Some(before) = instructions.get(..index) else { return false };
+        let Some((code, at)) = self.position() else { return false };
+        let (before, after) = code.instructions().split_at(at);
         let resumed = before.last().is_some_and(|last| {
             let opcode = u32::from(last.opcode);
             matches!(opcode, sys::ZEND_GENERATOR_CREATE | sys::ZEND_YIELD | sys::ZEND_YIELD_FROM)
         });
         // The engine skips the instructions that receive arguments which need no check.
-        let entered = index <= code.num_args as usize;
+        let entered = at <= code.0.num_args as usize;
         // A loop that starts right here is interrupted at the same place, and far more often.
-        (entered || resumed)
-            && !instructions[index..].iter().any(|jump| jump_target(jump) == Some(at))
+        (entered || resumed) && !after.iter().any(|jump| code.jump_target(jump) == Some(at))
     }
 
     /// The caller, if it is PHP code.
-    fn php_caller(self) -> Option<Self> {
+    pub fn php_caller(self) -> Option<Self> {
         // SAFETY: the promise made to `new`.
         unsafe {
             let caller = self.data().prev_execute_data;
@@ -257,6 +312,22 @@ impl<'a> Frame<'a> {
         std::iter::once(&self.data().This).chain(arguments)
     }
 
+    /// A builtin's, counted from 0.
+    pub fn argument(self, index: usize) -> Option<Value<'a>> {
+        self.operands().nth(index + 1).map(Value::in_slot)
+    }
+
+    /// The bits of the first argument, which are never followed.
+    pub fn first_argument_bits(self) -> Option<u64> {
+        // SAFETY: a frame with arguments has at least one slot after it.
+        unsafe {
+            let first = self.raw.as_ptr().cast::<zval>().add(sys::XHPROF_FRAME_SLOTS);
+            let count = self.data().This.u2.num_args.min((*self.function()).common.num_args);
+            (count > 0 && u32::from((*first).u1.v.type_) >= sys::IS_LONG)
+                .then(|| (*first).value.lval as u64)
+        }
+    }
+
     pub fn string_arguments(self) -> impl Iterator<Item = &'a [u8]> {
         self.operands().filter_map(|value| Value(value).string())
     }
@@ -279,16 +350,4 @@ impl<'a> Frame<'a> {
 #[inline(always)]
 pub(in crate::engine) fn id_of(frame: *const zend_execute_data) -> FrameId {
     FrameId(frame.addr())
-}
-
-/// Where one of the jumps that can close a loop leads.
-fn jump_target(instruction: &zend_op) -> Option<usize> {
-    let operand = match u32::from(instruction.opcode) {
-        sys::ZEND_JMP => instruction.op1,
-        sys::ZEND_JMPZ | sys::ZEND_JMPNZ => instruction.op2,
-        _ => return None,
-    };
-    // SAFETY: every member is a 32-bit number, and `php.h` checks that a jump's is relative.
-    let offset = unsafe { operand.jmp_offset } as i32;
-    Some(std::ptr::from_ref(instruction).addr().wrapping_add_signed(offset as isize))
 }

@@ -1,15 +1,29 @@
 //! PHP's frames and values.
 
+mod class;
+mod code;
+mod curl;
 mod frame;
 pub(super) mod heap;
+mod loops;
 pub(super) mod names;
 mod object;
+pub(super) mod peek;
+mod program;
 pub(super) mod results;
+pub(super) mod section;
+pub(super) mod stack;
+mod stream;
 mod value;
 pub(super) mod walk;
 
+pub use class::Class;
+pub use code::Code;
+pub use curl::Curl;
 pub use frame::Frame;
 pub(super) use frame::id_of;
 pub use names::Compile;
 pub use object::Object;
-pub use value::Value;
+pub use stack::Stack;
+pub use stream::Stream;
+pub use value::{Array, ArrayKey, Value};

@@ -36,18 +36,26 @@ pub enum Compile<'a> {
     Eval(&'a [u8]),
 }
 
+/// `prefix`, and then the last two parts of the path.
+fn named_by_path(kind: Kind, prefix: &str, path: &[u8]) -> Function {
+    let path = &*sanitize::source_path(path);
+    let mut slashes = (0..path.len()).rev().filter(|&index| path[index] == b'/');
+    let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
+    Function {
+        file: Some(path.into()),
+        ..Function::new(kind, [prefix.as_bytes(), last_two_parts].concat())
+    }
+}
+
+/// A file's own code.
+pub fn file(path: &[u8]) -> Function {
+    named_by_path(Kind::File, "file ", path)
+}
+
 impl Compile<'_> {
     pub fn function(self) -> Function {
         match self {
-            Self::File(path) => {
-                let path = &*sanitize::source_path(path);
-                let mut slashes = (0..path.len()).rev().filter(|&index| path[index] == b'/');
-                let last_two_parts = &path[slashes.nth(1).map_or(0, |slash| slash + 1)..];
-                Function {
-                    file: Some(path.into()),
-                    ..Function::new(Kind::Compile, [b"load::", last_two_parts].concat())
-                }
-            }
+            Self::File(path) => named_by_path(Kind::Compile, "load::", path),
             Self::Eval(place) => {
                 Function::new(Kind::Compile, [b"eval::", &*sanitize::source_path(place)].concat())
             }

@@ -25,19 +25,25 @@ pub enum Extent {
 }
 
 /// Fills `found` from the innermost frame on. A generator is followed by those that delegate to
-/// it, as in a backtrace. With room for [`MAX_FRAMES`] it allocates nothing.
+/// it, as in a backtrace. With room for `limit` frames it allocates nothing.
 ///
 /// `None` where the frames make no sense, as half-built ones may.
-pub fn walk(memory: &mut impl Memory, innermost: usize, found: &mut Vec<Found>) -> Option<Extent> {
+#[inline]
+pub fn walk(
+    memory: &mut impl Memory,
+    innermost: usize,
+    limit: usize,
+    found: &mut Vec<Found>,
+) -> Option<Extent> {
     found.clear();
     let (mut frame, mut was_entered_from_c) = (innermost, true);
     // Frames without a function count too, so that a ring of them ends.
-    for _ in 0..2 * MAX_FRAMES {
+    for _ in 0..2 * limit {
         if frame == 0 {
             // A call that is still being set up points to nothing, or to another such call.
             return was_entered_from_c.then_some(Extent::Whole);
         }
-        if found.len() == MAX_FRAMES {
+        if found.len() == limit {
             break;
         }
         let (this, flags) = read_frame(memory, frame)?;
@@ -46,7 +52,7 @@ pub fn walk(memory: &mut impl Memory, innermost: usize, found: &mut Vec<Found>) 
             found.push(this);
         } else if flags & 0xff == sys::IS_OBJECT {
             let object = memory.read(frame + offset_of!(zend_execute_data, This))?;
-            if add_delegators(memory, object, found)? == Extent::Truncated {
+            if add_delegators(memory, object, limit, found)? == Extent::Truncated {
                 break;
             }
         }
@@ -66,6 +72,7 @@ fn read_frame(memory: &mut impl Memory, frame: usize) -> Option<(Found, u32)> {
 fn add_delegators(
     memory: &mut impl Memory,
     object: usize,
+    limit: usize,
     found: &mut Vec<Found>,
 ) -> Option<Extent> {
     let class: usize = memory.read(object.checked_add(offset_of!(sys::zend_object, ce))?)?;
@@ -82,7 +89,7 @@ fn add_delegators(
             found[start..].reverse();
             return Some(Extent::Whole);
         }
-        if found.len() == MAX_FRAMES {
+        if found.len() == limit {
             found.truncate(start);
             return Some(Extent::Truncated);
         }

@@ -15,6 +15,8 @@ pub enum Preference {
 pub struct Choice {
     pub source: Hooks,
     pub reason: &'static str,
+    /// Only at start-up can their handlers be replaced.
+    pub watches_builtins: bool,
     /// JIT could otherwise be switched on later.
     pub pins_jit_off: bool,
     /// Why the sampler must not raise PHP's interrupt.
@@ -27,6 +29,7 @@ impl Choice {
     pub(super) const NONE: Self = Self {
         source: Hooks::None,
         reason: LATE,
+        watches_builtins: false,
         pins_jit_off: false,
         interrupt_hazard: Some(LATE),
     };
@@ -55,5 +58,5 @@ pub(super) fn choose(preference: Preference, is_late: bool) -> Choice {
         _ if swoole::is_loaded() => Some("an interrupt makes Swoole switch coroutines"),
         _ => None,
     };
-    Choice { source, reason, pins_jit_off, interrupt_hazard }
+    Choice { source, reason, watches_builtins: true, pins_jit_off, interrupt_hazard }
 }

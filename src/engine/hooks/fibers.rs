@@ -8,6 +8,7 @@ use xhprof_profile::Hooks;
 
 use super::{choice, stack, swoole};
 use crate::engine::{
+    listener::notify,
     profiler::tell,
     sys::{self, zend_fiber_context},
     thread::{Slot, per_thread},
@@ -79,6 +80,8 @@ unsafe extern "C" fn switched(from: *mut zend_fiber_context, to: *mut zend_fiber
     // SAFETY: PHP passes live contexts.
     if let Some(switch) = with_chain(|chain| unsafe { chain.switch(from, to) }) {
         tell!(switch_fiber(switch));
+        // SAFETY: PHP has called us.
+        unsafe { notify(|listener, request| listener.fiber_switches(request, switch)) };
     }
 }
 

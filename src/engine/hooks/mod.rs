@@ -15,7 +15,9 @@ mod fibers;
 mod generators;
 mod hook;
 mod hookable;
+mod http_streams;
 mod interrupt;
+mod iterators;
 mod jit;
 mod observer;
 #[cfg(property_hooks)]
@@ -37,7 +39,7 @@ use xhprof_profile::Hooks;
 
 use super::{
     Frame, Request,
-    frames::id_of,
+    frames::{self, id_of},
     profiler::{
         lanes::{self, Lane},
         tell,
@@ -146,7 +148,7 @@ pub(super) unsafe fn start_module(preference: Preference, is_late: bool) {
     unsafe {
         match choice.source {
             Hooks::None if is_late => return interrupt::install(),
-            Hooks::None => return,
+            Hooks::None => {}
             Hooks::Proxy => hookable::start_module(),
             Hooks::Observer => {
                 observer::register();
@@ -164,7 +166,9 @@ pub(super) unsafe fn after_startup(watches: impl Iterator<Item = Watch>) {
     let Choice { source, pins_jit_off, .. } = choice();
     // SAFETY: the caller's promise.
     unsafe {
-        watch::install(watches.chain(interrupt::WATCHES));
+        watch::install(interrupt::WATCHES.into_iter().chain(watches));
+        iterators::install();
+        http_streams::install();
         // Only now, so that it comes before those of all other extensions.
         interrupt::install();
         if source != Hooks::None {
@@ -192,6 +196,7 @@ pub(super) unsafe fn stop_module() {
         proxy::restore_calls();
         proxy::restore_compiles();
         hookable::stop_module();
+        http_streams::restore();
         #[cfg(not(observes_fibers))]
         fiber_safety::stop_module();
         interrupt::stop_module();
@@ -217,6 +222,7 @@ pub(super) fn start_request(request: Request<'_>) {
 
 /// Once no PHP code can run, and its functions and objects are gone.
 pub(super) fn forget_request() {
+    frames::stack::end_request();
     generators::end_request();
     observer::end_request();
     interrupt::end_request();

@@ -8,6 +8,7 @@ use crate::engine::{
     Frame,
     frames::id_of,
     profiler::{
+        is_running,
         lanes::{Any, Lane, Measured},
         tell,
     },
@@ -29,6 +30,10 @@ unsafe extern "C" fn first_call(raw: *mut zend_execute_data) -> ObserverHandlers
     #[cfg(property_hooks)]
     if frame.is_property_hook() {
         return ObserverHandlers { begin: Some(begin), end: Some(end_property_hook) };
+    }
+    // PHP asks again each time that a file is included.
+    if frame.is_file() && frame.is_recorded() && is_running() == Some(true) {
+        return ObserverHandlers { begin: Some(begin), end: Some(end) };
     }
     #[cfg(not(observes_fibers))]
     if !frame.is_call() {
@@ -81,7 +86,7 @@ unsafe extern "C" fn end(raw: *mut zend_execute_data, result: *mut zval) {
 unsafe extern "C" fn end_property_hook(raw: *mut zend_execute_data, result: *mut zval) {
     // SAFETY: observers are told of an end while the frame is still there.
     unsafe {
-        if crate::engine::profiler::is_running() == Some(true) {
+        if is_running() == Some(true) {
             super::property_hooks::keep_long_way(Frame::new(raw));
         }
         end(raw, result);

@@ -99,7 +99,7 @@ unsafe extern "C" fn execute_slowly<L: Lane>(raw: *mut zend_execute_data) {
             }
             if frame.creates_generator() {
                 create_generator(raw);
-            } else if frame.is_call() {
+            } else if frame.is_recorded() {
                 begin_slowly(frame);
                 EXECUTE_EX.original()(raw);
                 end_call::<L>(raw);

@@ -23,7 +23,10 @@ pub trait Callbacks<I> {
 
     fn end_compile(&mut self, instrument: &mut I, frame: FrameId);
 
-    /// Around a builtin that has a [`Watch`](crate::engine::Watch), whichever calls are hooked.
+    /// Inside `xhprof_span()`, whichever calls are hooked. An `end` follows.
+    fn begin_span(&mut self, _: &mut I, _site: CallSite, _name: &[u8]) {}
+
+    /// Around a builtin that is named by its detail, whichever calls are hooked.
     fn begin_watched(&mut self, _: &mut I, _frame: FrameId) {}
 
     fn end_watched(&mut self, _: &mut I, _frame: FrameId) {}

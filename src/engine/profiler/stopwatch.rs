@@ -87,8 +87,14 @@ impl Stopwatch {
     pub fn fold_if_full(&mut self) {
         if self.recorder.is_full() {
             self.recorder.fold(self.clock.nanoseconds_per_tick());
-            self.recorder.skip_time(self.clock.ticks());
+            self.skip_time();
         }
+    }
+
+    /// What has passed since the last charge was the profiler's own work.
+    #[inline]
+    pub fn skip_time(&mut self) {
+        self.recorder.skip_time(self.clock.ticks());
     }
 }
 

@@ -4,6 +4,7 @@
 //!   thread walks its own frames at the next safe point, and takes all ticks that have passed.
 //! - **From outside**, where an interrupt is not safe. See [`outside`].
 
+mod namer;
 mod outside;
 mod snapshot;
 pub(super) mod timer;
@@ -26,20 +27,12 @@ use xhprof_record::{
 };
 
 use super::{
-    Frame, Request,
-    frames::walk::{self, Extent, Found},
+    Frame, Request, Section, Stack,
+    frames::walk,
     interrupter::Interrupter,
-    os::{clock, cpu_timer, memory::Trusted},
-    sys,
+    os::{clock, cpu_timer},
 };
 use outside::Outside;
-
-/// PHP's frames, innermost first.
-pub struct Stack<'a> {
-    pub frames: &'a [Frame<'a>],
-    /// There were more, further out.
-    pub is_truncated: bool,
-}
 
 /// Unix time in nanoseconds that never steps, and the ticks on it.
 #[derive(Clone, Copy)]
@@ -131,6 +124,7 @@ impl Sampler {
         interval_us: u64,
         depth: u32,
         may_interrupt: bool,
+        sections: &'static [Section],
     ) -> io::Result<Self> {
         let unix_at_boot = clock::unix_nanoseconds() - clock::monotonic_nanoseconds();
         let clock = TickClock { unix_at_boot, interval: Interval(interval_us.max(1) * 1000) };
@@ -140,7 +134,7 @@ impl Sampler {
         let way = unsafe {
             match Interrupter::new().filter(|_| may_interrupt) {
                 Some(interrupter) => Way::Interrupts(interrupter),
-                None => Way::Outside(Outside::new(request, clock, now)?.into()),
+                None => Way::Outside(Outside::new(request, clock, now, sections)?.into()),
             }
         };
         let next_tick = clock.interval.first_tick_after(now);
@@ -262,19 +256,15 @@ impl Sampler {
         if ticks.is_empty() {
             return;
         }
-        let mut found = Vec::new();
         // SAFETY: a mode has the sampler only while PHP is stopped in one of our callbacks, and
         // nothing that it can call runs PHP code.
-        let (frames, extent): (Vec<_>, _) = unsafe {
-            let innermost = (*sys::eg()).current_execute_data.expose_provenance();
-            let extent = walk::walk(&mut Trusted::new(), innermost, &mut found);
-            let frame =
-                |found: &Found| Frame::new(std::ptr::with_exposed_provenance_mut(found.frame));
-            (found.iter().map(frame).collect(), extent)
+        let stack = unsafe {
+            Stack::with_running(walk::MAX_FRAMES, |stack| {
+                self.frames_read =
+                    if stack.is_truncated { walk::MAX_FRAMES } else { stack.frames().len() };
+                name(stack, &mut book.log.functions)
+            })
         };
-        let is_truncated = extent == Some(Extent::Truncated);
-        self.frames_read = if is_truncated { walk::MAX_FRAMES } else { found.len() };
-        let stack = name(Stack { frames: &frames, is_truncated }, &mut book.log.functions);
         let node = book.log.node_of(stack);
         ticks.into_iter().for_each(|ticks| book.log.record(node, ticks));
     }

@@ -22,13 +22,10 @@ use xhprof_record::{
     sampling::{Look, SampleLog, Sightings},
 };
 
-use super::{
-    Book, TickClock, rest_after,
-    snapshot::{Namer, Snapshot},
-};
+use super::{Book, TickClock, namer::Namer, rest_after, snapshot::Snapshot};
 use crate::engine::{
-    Request,
-    frames::walk::walk,
+    Request, Section,
+    frames::walk::{MAX_FRAMES, walk},
     os::{
         clock::{self, CpuClock},
         cpu_timer::{self, Callback, CpuTimer},
@@ -87,7 +84,12 @@ struct Reader {
 impl Outside {
     /// # Safety
     /// It is no longer used once the request's thread has ended.
-    pub unsafe fn new(_: Request<'_>, clock: TickClock, now: u64) -> io::Result<Self> {
+    pub unsafe fn new(
+        _: Request<'_>,
+        clock: TickClock,
+        now: u64,
+        sections: &'static [Section],
+    ) -> io::Result<Self> {
         Copied::check().map_err(|error| {
             io::Error::other(format!("here it needs process_vm_readv, which failed: {error}"))
         })?;
@@ -99,13 +101,14 @@ impl Outside {
                 clock.interval,
                 Look { time: now, cpu: cpu_clock.nanoseconds() },
             ),
-            snapshot: Snapshot::new(),
+            snapshot: Snapshot::new(sections),
             namer: Namer::default(),
             last_moved: now,
             frames_read: 0,
             kept: Vec::new(),
         };
-        let mailbox = |()| Mailbox { time: AtomicU64::new(0), snapshot: Snapshot::new().into() };
+        let mailbox =
+            |()| Mailbox { time: AtomicU64::new(0), snapshot: Snapshot::new(sections).into() };
         Ok(Self {
             // SAFETY: this only takes the address.
             current_frame: unsafe { &raw const (*sys::eg()).current_execute_data }
@@ -209,7 +212,7 @@ impl Outside {
         snapshot.touch_closures(memory);
         is_still().then_some(())?;
         snapshot.identify(memory)?;
-        if snapshot.has_copies() && !is_still() {
+        if snapshot.needs_its_frames() && !is_still() {
             self.confirm(snapshot)?;
         }
         reader.namer.stack_of(snapshot, memory, &mut log.functions)
@@ -247,7 +250,7 @@ impl Outside {
 
     fn confirm(&self, snapshot: &mut Snapshot) -> Option<()> {
         let mut again = Vec::new();
-        walk(&mut Copied::default(), self.innermost_frame(), &mut again)?;
+        walk(&mut Copied::default(), self.innermost_frame(), MAX_FRAMES, &mut again)?;
         snapshot.keep_what_lasted(&again);
         Some(())
     }

@@ -1,28 +1,27 @@
 //! A stack that is read without PHP's help, so that any pointer may be wrong.
 
-use std::{cell::RefCell, mem::offset_of};
-
-use hashbrown::HashMap;
-use xhprof_profile::{FunctionId, Functions};
+use std::cell::RefCell;
 
 use crate::engine::{
+    Section,
     frames::{
         names,
+        peek::{self, MAX_STRING_BYTES, field},
+        section::Parts,
         walk::{self, Extent, Found, MAX_FRAMES},
     },
     os::memory::Memory,
-    sys::{self, zend_class_entry, zend_function, zend_op_array, zend_string},
+    sys::{self, zend_class_entry, zend_function, zend_op_array},
 };
 
-/// No name or path is longer, so such a string is not one.
-const MAX_STRING_BYTES: usize = 16 << 10;
 /// A stack that needs more is truncated there.
-const MAX_COPIED_BYTES: usize = 128 << 10;
+const MAX_COPIED_BYTES: usize = 160 << 10;
+const MAX_SECTIONS: usize = 256;
 const MEMO_SIZE: usize = 256;
 
 /// One of a function's strings.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Text {
+pub enum Text {
     Missing,
     /// It stays at this address until the request is over.
     Interned(usize),
@@ -34,24 +33,46 @@ enum Text {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Call {
-    class: Text,
-    name: Text,
-    file: Text,
-    line: u32,
+pub struct Call {
+    pub class: Text,
+    /// A file's own code has none.
+    pub name: Text,
+    pub file: Text,
+    pub line: u32,
 }
+
+/// A section that a call has started.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Started {
+    /// An index into the table of sections.
+    pub section: usize,
+    pub parts: Parts<Text>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    address: usize,
+    text: Text,
+    /// A function of this name starts a section, in some class.
+    is_telling: bool,
+}
+
+const UNKNOWN: Known = Known { address: 0, text: Text::Missing, is_telling: false };
 
 /// All of its memory is reserved at once, so that a signal handler can fill it.
 #[derive(Default)]
 pub struct Snapshot {
     /// Innermost first.
     found: Vec<Found>,
-    is_truncated: bool,
-    /// For each of `found`, unless it is no call.
-    calls: Vec<Option<Call>>,
-    copies: Vec<u8>,
+    pub is_truncated: bool,
+    /// For each of `found`, unless it is not recorded.
+    pub calls: Vec<Option<Call>>,
+    pub sections: &'static [Section],
+    /// Each with the index of its call.
+    pub started: Vec<(usize, Started)>,
+    pub copies: Vec<u8>,
     /// Strings by address: any that are interned, and the copies of this snapshot.
-    memo: Vec<(usize, Text)>,
+    memo: Vec<Known>,
 }
 
 thread_local! {
@@ -60,15 +81,17 @@ thread_local! {
 }
 
 impl Snapshot {
-    pub fn new() -> Self {
+    pub fn new(sections: &'static [Section]) -> Self {
         let mut snapshot = SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| Self {
             found: Vec::with_capacity(MAX_FRAMES),
             calls: Vec::with_capacity(MAX_FRAMES),
+            started: Vec::with_capacity(MAX_SECTIONS),
             copies: Vec::with_capacity(MAX_COPIED_BYTES),
             ..Self::default()
         });
         snapshot.memo.clear();
-        snapshot.memo.resize(MEMO_SIZE, (0, Text::Missing));
+        snapshot.memo.resize(MEMO_SIZE, UNKNOWN);
+        snapshot.sections = sections;
         snapshot
     }
 
@@ -79,7 +102,8 @@ impl Snapshot {
 
     /// The first step.
     pub fn find_frames(&mut self, memory: &mut impl Memory, innermost: usize) -> Option<()> {
-        self.is_truncated = walk::walk(memory, innermost, &mut self.found)? == Extent::Truncated;
+        self.is_truncated =
+            walk::walk(memory, innermost, MAX_FRAMES, &mut self.found)? == Extent::Truncated;
         Some(())
     }
 
@@ -92,20 +116,21 @@ impl Snapshot {
 
     /// The second step.
     pub fn identify(&mut self, memory: &mut impl Memory) -> Option<()> {
-        if self.has_copies() {
+        if !self.copies.is_empty() {
             self.copies.clear();
             self.memo
                 .iter_mut()
-                .filter(|known| matches!(known.1, Text::Copied { .. }))
-                .for_each(|known| *known = (0, Text::Missing));
+                .filter(|known| matches!(known.text, Text::Copied { .. }))
+                .for_each(|known| *known = UNKNOWN);
         }
         self.calls.clear();
+        self.started.clear();
         for index in 0..self.found.len() {
-            if self.copies.len() + 3 * MAX_STRING_BYTES > MAX_COPIED_BYTES {
+            if self.copies.len() + 5 * MAX_STRING_BYTES > MAX_COPIED_BYTES {
                 self.is_truncated = true;
                 break;
             }
-            let call = self.read_call(memory, self.found[index].function)?;
+            let call = self.read_call(memory, index)?;
             self.calls.push(call);
         }
         Some(())
@@ -116,9 +141,9 @@ impl Snapshot {
         if self.is_truncated { MAX_FRAMES } else { self.found.len() }
     }
 
-    /// Those had to be read while their frames were there.
-    pub fn has_copies(&self) -> bool {
-        !self.copies.is_empty()
+    /// Some of it had to be read while its frames were there.
+    pub fn needs_its_frames(&self) -> bool {
+        !self.copies.is_empty() || !self.started.is_empty()
     }
 
     /// Leaves out the innermost frames that `again` does not have too.
@@ -128,111 +153,81 @@ impl Snapshot {
         self.calls.iter_mut().take(gone).for_each(|call| *call = None);
     }
 
-    fn read_call(&mut self, memory: &mut impl Memory, function: usize) -> Option<Option<Call>> {
-        macro_rules! field {
-            ($($path:tt)*) => {
-                memory.read(function.checked_add(offset_of!(zend_function, $($path)*))?)?
-            };
+    fn read_call(&mut self, memory: &mut impl Memory, index: usize) -> Option<Option<Call>> {
+        let function = self.found[index].function;
+        macro_rules! of_function {
+            ($($path:tt)*) => { field!(memory, function, zend_function, $($path)*) };
         }
-        let (kind, flags): (u8, u32) = (field!(type_), field!(common.fn_flags));
-        let (name, scope): (usize, usize) = (field!(common.function_name), field!(common.scope));
+        let (kind, flags): (u8, u32) = (of_function!(type_), of_function!(common.fn_flags));
+        let (name, scope): (usize, usize) =
+            (of_function!(common.function_name), of_function!(common.scope));
         let is_builtin = u32::from(kind) == sys::ZEND_INTERNAL_FUNCTION;
-        let module: usize = if is_builtin { field!(internal_function.module) } else { 0 };
-        if !names::is_call(flags, name != 0, is_builtin, || module != 0) {
+        let module: usize = if is_builtin { of_function!(internal_function.module) } else { 0 };
+        let has_caller = self.is_truncated || index + 1 < self.found.len();
+        let is_included = name == 0 && u32::from(kind) == sys::ZEND_USER_FUNCTION && has_caller;
+        if !is_included && !names::is_call(flags, name != 0, is_builtin, || module != 0) {
             return Some(None);
         }
         let (file, line) = match u32::from(kind) {
             sys::ZEND_INTERNAL_FUNCTION => (0, 0),
-            sys::ZEND_USER_FUNCTION => (field!(op_array.filename), field!(op_array.line_start)),
+            sys::ZEND_USER_FUNCTION => {
+                (of_function!(op_array.filename), of_function!(op_array.line_start))
+            }
             _ => return None,
         };
-        let class = match scope {
-            0 => 0,
-            _ => memory.read(scope.checked_add(offset_of!(zend_class_entry, name))?)?,
-        };
-        let (class, name) = (self.read_text(memory, class)?, self.read_text(memory, name)?);
-        Some(Some(Call { class, name, file: self.read_text(memory, file)?, line }))
+        let class = if scope == 0 { 0 } else { field!(memory, scope, zend_class_entry, name) };
+        let known_name = self.read_text(memory, name)?;
+        if known_name.is_telling {
+            self.read_section(memory, index, class, name);
+        }
+        let (class, file) =
+            (self.read_text(memory, class)?.text, self.read_text(memory, file)?.text);
+        Some(Some(Call { class, name: known_name.text, file, line }))
     }
 
-    fn read_text(&mut self, memory: &mut impl Memory, string: usize) -> Option<Text> {
-        let place = (string ^ string >> 11) / 8 % MEMO_SIZE;
+    fn read_section(
+        &mut self,
+        memory: &mut impl Memory,
+        index: usize,
+        class: usize,
+        name: usize,
+    ) -> Option<()> {
+        (self.started.len() < MAX_SECTIONS).then_some(())?;
+        let (class, name) = (peek::Text::at(memory, class), peek::Text::at(memory, name)?);
+        let section = self.sections.iter().position(|section| {
+            name.equals(memory, section.function)
+                && class
+                    .map_or(section.class.is_empty(), |class| class.equals(memory, section.class))
+        })?;
+        let Parts { first, between, last } =
+            self.sections[section].read(memory, self.found[index].frame)?;
+        let mut keep = |part: Option<peek::Text>| {
+            self.read_text(memory, part.map_or(0, |text| text.address)).map(|known| known.text)
+        };
+        let parts = Parts { first: Some(keep(first)?), between, last: Some(keep(last)?) };
+        self.started.push((index, Started { section, parts }));
+        Some(())
+    }
+
+    fn read_text(&mut self, memory: &mut impl Memory, address: usize) -> Option<Known> {
+        let place = (address ^ address >> 11) / 8 % MEMO_SIZE;
         match self.memo[place] {
-            _ if string == 0 => return Some(Text::Missing),
-            (known, text) if known == string => return Some(text),
+            _ if address == 0 => return Some(UNKNOWN),
+            known if known.address == address => return Some(known),
             _ => {}
         }
-        let (flags, length) = read_header(memory, string)?;
-        let text = if flags & sys::GC_IMMUTABLE != 0 {
-            Text::Interned(string)
+        let string = peek::Text::at(memory, address)?;
+        let text = if string.is_interned {
+            Text::Interned(address)
         } else {
             let start = self.copies.len();
-            self.copies.resize(start + length, 0);
-            memory.copy(string + offset_of!(zend_string, val), &mut self.copies[start..])?;
+            self.copies.resize(start + string.length, 0);
+            string.copy(memory, 0, &mut self.copies[start..])?;
             Text::Copied { start: start as u32, end: self.copies.len() as u32 }
         };
-        self.memo[place] = (string, text);
-        Some(text)
-    }
-}
-
-/// A string's flags and length. `None` for anything else.
-fn read_header(memory: &mut impl Memory, string: usize) -> Option<(u32, usize)> {
-    let flags: u32 = memory.read(string.checked_add(offset_of!(zend_string, gc.u))?)?;
-    let length: usize = memory.read(string + offset_of!(zend_string, len))?;
-    let is_string = flags & sys::GC_TYPE_MASK == sys::IS_STRING && length <= MAX_STRING_BYTES;
-    is_string.then_some((flags, length))
-}
-
-/// Turns snapshots into a profile's functions, and builds each name only once.
-#[derive(Default)]
-pub struct Namer {
-    known: HashMap<Call, FunctionId>,
-}
-
-impl Namer {
-    /// Outermost first.
-    pub fn stack_of(
-        &mut self,
-        snapshot: &Snapshot,
-        memory: &mut impl Memory,
-        functions: &mut Functions,
-    ) -> Option<Vec<FunctionId>> {
-        let marker = snapshot.is_truncated.then_some(Some(FunctionId::TRUNCATED));
-        let calls = snapshot.calls.iter().rev().flatten();
-        let named = calls.map(|call| self.function_of(call, &snapshot.copies, memory, functions));
-        marker.into_iter().chain(named).collect()
-    }
-
-    fn function_of(
-        &mut self,
-        call: &Call,
-        copies: &[u8],
-        memory: &mut impl Memory,
-        functions: &mut Functions,
-    ) -> Option<FunctionId> {
-        if let Some(&known) = self.known.get(call) {
-            return Some(known);
-        }
-        let mut bytes = |text| match text {
-            Text::Missing => Some(None),
-            Text::Copied { start, end } => {
-                Some(Some(copies[start as usize..end as usize].to_vec()))
-            }
-            Text::Interned(string) => {
-                let mut bytes = vec![0; read_header(memory, string)?.1];
-                memory.copy(string + offset_of!(zend_string, val), &mut bytes)?;
-                Some(Some(bytes))
-            }
-        };
-        let (class, name, file) = (bytes(call.class)?, bytes(call.name)??, bytes(call.file)?);
-        let id =
-            functions.record(names::function(class.as_deref(), &name, file.as_deref(), call.line));
-        let lasts = [call.class, call.name, call.file]
-            .iter()
-            .all(|text| !matches!(text, Text::Copied { .. }));
-        if lasts && self.known.len() < Functions::MAX_RECORDED {
-            self.known.insert(*call, id);
-        }
-        Some(id)
+        let is_telling =
+            self.sections.iter().any(|section| string.equals(memory, section.function));
+        self.memo[place] = Known { address, text, is_telling };
+        Some(self.memo[place])
     }
 }

@@ -18,7 +18,14 @@ static const int XHPROF_FAILURE = FAILURE;
 static const size_t XHPROF_FRAME_SLOTS = ZEND_CALL_FRAME_SLOT;
 /* A plain field in PHP 8.1, and the member of a union later. */
 static const size_t XHPROF_BUCKETS_OFFSET = offsetof(HashTable, arData);
+#if PHP_VERSION_ID >= 80200
+static const size_t XHPROF_PACKED_ELEMENT_SIZE = sizeof(zval);
+#else
+static const size_t XHPROF_PACKED_ELEMENT_SIZE = sizeof(Bucket);
+#endif
 
+_Static_assert(!ZEND_USE_ABS_CONST_ADDR, "a constant's address must be relative");
+_Static_assert(offsetof(Bucket, val) == 0, "a bucket must start with its value");
 _Static_assert(!ZEND_USE_ABS_JMP_ADDR, "a jump's target must be relative");
 _Static_assert(sizeof(((zend_executor_globals *) 0)->vm_interrupt) == 1, "the interrupt flag must be one byte");
 _Static_assert(sizeof(zend_long) == 8, "PHP's integers must have 64 bits");

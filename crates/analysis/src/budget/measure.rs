@@ -1,12 +1,12 @@
 //! What a rule measures in one process. A figure that would be a guess is refused.
 
-use xhprof_profile::{Cost, Metric, Peak, Profile, inclusive_costs};
+use xhprof_profile::{Cost, IoCalls, Metric, Peak, Profile, Role, inclusive_costs};
 
 use super::{
     evidence,
     rule::{Measure, Rule},
 };
-use crate::{Bounds, GroupFigures, Totals, queries_within, units};
+use crate::{Bounds, GroupFigures, Totals, io, units};
 
 const NO_PATHS: &str =
     "the profile has only caller-callee pairs for these calls, which cannot tell";
@@ -32,7 +32,9 @@ pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Reading, String> {
         None => of_the_run(rule.measure, profile)?,
         Some(pattern) => {
             let is_member: Vec<bool> =
-                functions.iter().map(|function| pattern.matches(function)).collect();
+                (functions.iter().zip(evidence::with_figures(rule, profile)))
+                    .map(|(function, has_figures)| has_figures && pattern.matches(function))
+                    .collect();
             members
                 .extend(functions.iter().zip(&is_member).filter(|pair| *pair.1).map(|pair| pair.0));
             of_functions(rule, profile, &is_member)?
@@ -41,7 +43,12 @@ pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Reading, String> {
     let matched = rule.subject.is_none() || !members.is_empty();
     Ok(match evidence::gap(rule, profile, &members) {
         None => {
-            Reading { bounds, doubt: (!bounds.is_exact()).then(|| EARLIER_PEAK.into()), matched }
+            let cause = match rule.measure.io() {
+                Some(_) if profile.capture.io => "some I/O was done too deep in the stack, or in too many places, to tell who did it".into(),
+                Some(_) => format!("{NO_PATHS} who issued the queries"),
+                None => EARLIER_PEAK.into(),
+            };
+            Reading { bounds, doubt: (!bounds.is_exact()).then_some(cause), matched }
         }
         doubt => Reading { bounds: Bounds { at_most: None, ..bounds }, doubt, matched },
     })
@@ -53,7 +60,10 @@ fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {
         Measure::Memory => totals
             .peak_memory
             .or(totals.net_memory.map(|net| Bounds { at_least: net, at_most: None })),
-        Measure::Queries => totals.calls.map(|_| Bounds::exactly(totals.queries.unwrap_or(0))),
+        Measure::Count(kind) => totals.count(kind).or(totals.calls.map(|_| 0)).map(Bounds::exactly),
+        Measure::Time(part) => {
+            Some(Bounds::exactly(totals.split.map_or(0, |split| split.time(part))))
+        }
         _ => totals.of(measure.metric()).map(Bounds::exactly),
     };
     bounds.ok_or_else(|| units::not_measured(measure.metric()))
@@ -61,15 +71,21 @@ fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {
 
 fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Bounds, String> {
     let metric = rule.measure.metric();
-    if !profile.metrics.contains(metric) {
+    let is_recorded_io = profile.capture.io && rule.measure.io().is_some();
+    if !profile.metrics.contains(metric) && !is_recorded_io {
         return Err(units::not_measured(metric));
     }
-    if !members.contains(&true) {
+    if !members.contains(&true) && !is_recorded_io {
         return Ok(Bounds::exactly(0));
     }
-    if rule.measure == Measure::Queries {
-        let count = queries_within(profile, members).map(Bounds::exactly);
-        return count.ok_or(format!("{NO_PATHS} who issued the queries"));
+    if let Some(kind) = rule.measure.io() {
+        // While transfers run, the program's own time is in the calls that wait for them.
+        let amount = |calls: &IoCalls| match rule.measure {
+            Measure::Count(_) => io::count(calls, kind),
+            _ if calls.key.kind == kind && calls.key.role != Role::Transfer => calls.wall,
+            _ => 0,
+        };
+        return Ok(io::within(profile, members, amount));
     }
     let group = GroupFigures::new(profile, members);
     let cost = match rule.is_self || rule.measure == Measure::Calls {

@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use xhprof_profile::quantity;
 
 use super::rule::{Limit, Measure, Rule};
-use crate::Pattern;
+use crate::{Pattern, io::Part};
 
 const MAX_LINE_BYTES: usize = 4096;
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
@@ -22,7 +22,10 @@ static RULE: LazyLock<Regex> = LazyLock::new(|| {
         (?: (?<subject>.+?) (?: [:,]?\s+ | \. ) )??
         (?: max [\s_-] )?
         (?<own> self [\s_-] )?
-        (?<measure> calls? | quer(?:y|ies) | wall(?:[\s_-]?time)? | cpu(?:[\s_-]?time)? | time | duration
+        (?<measure> calls? | quer(?:y|ies)
+            | (?: sql | quer(?:y|ies) | http | cache | waits? | templates? | php ) [\s_-] time
+            | (?: sql | http | cache ) (?: [\s_-] (?: calls | queries | requests | commands ) )?
+            | wall(?:[\s_-]?time)? | cpu(?:[\s_-]?time)? | time | duration
             | (?:peak[\s_-])?memory | ct | wt )
         (?: \s* (?<operator> <= | ≤ | < | >= | ≥ | > | == | = | : ) \s* | \s+ )
         (?<limit> ["'“‘]? (?: baseline | [+\d.] ) [^<>=]* )
@@ -65,7 +68,7 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
     let parts = RULE.captures(&line).ok_or_else(|| {
         anyhow!(
-            "cannot read `{line}`; a rule is `[FUNCTION] calls|queries|time|cpu|memory <= LIMIT`"
+            "cannot read `{line}`; a rule is `[FUNCTION] calls|queries|http|cache|time|cpu|memory <= LIMIT`"
         )
     })?;
     let part = |name| parts.name(name).map(|part| part.as_str());
@@ -75,18 +78,21 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
     );
     let measure = match parts["measure"].to_lowercase().as_str() {
         "call" | "calls" | "ct" => Measure::Calls,
-        "query" | "queries" => Measure::Queries,
         word if word.starts_with("cpu") => Measure::Cpu,
         word if word.ends_with("memory") => Measure::Memory,
-        _ => Measure::Wall,
+        word => by_kind(word).unwrap_or(Measure::Wall),
     };
     let name = part("subject").unwrap_or(section).trim_matches(QUOTES);
     let subject =
         (!name.is_empty() && !name.eq_ignore_ascii_case("total")).then(|| Pattern::new(name));
     let is_self = part("own").is_some();
     ensure!(
-        !is_self || (subject.is_some() && measure != Measure::Queries),
+        !is_self || (subject.is_some() && measure.io().is_none()),
         "`self` goes with a function's time, cpu or memory"
+    );
+    ensure!(
+        subject.is_none() || !matches!(measure, Measure::Time(Part::Template | Part::Php)),
+        "only a whole run has this measure; a template's own time is `view NAME time`"
     );
     Ok(Rule {
         text: if part("subject").is_none() && subject.is_some() {
@@ -101,6 +107,20 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
         limit: parse_limit(&parts["limit"].trim_matches(QUOTES).to_lowercase(), measure)?,
         is_strict: part("operator") == Some("<"),
     })
+}
+
+fn by_kind(word: &str) -> Option<Measure> {
+    let starts = [
+        ("quer", Part::Sql),
+        ("sql", Part::Sql),
+        ("http", Part::Http),
+        ("cache", Part::Cache),
+        ("wait", Part::Wait),
+        ("template", Part::Template),
+        ("php", Part::Php),
+    ];
+    let (_, part) = starts.into_iter().find(|(start, _)| word.starts_with(start))?;
+    if word.ends_with("time") { Some(Measure::Time(part)) } else { part.io().map(Measure::Count) }
 }
 
 fn parse_limit(text: &str, measure: Measure) -> anyhow::Result<Limit> {
@@ -130,17 +150,17 @@ fn parse_amount(text: &str, measure: Measure) -> anyhow::Result<f64> {
     const KIB: f64 = 1024.0;
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let number = number.trim();
-    let is_count = matches!(measure, Measure::Calls | Measure::Queries);
+    let is_count = matches!(measure, Measure::Calls | Measure::Count(_));
     ensure!(!is_count || !number.contains('.'), "{number} is not a whole number");
     let value = quantity::number(number)?;
     let factor = match measure {
         _ if value == 0.0 && unit.is_empty() => 1.0,
-        Measure::Calls | Measure::Queries => match unit {
-            "" | "calls" | "queries" => 1.0,
+        Measure::Calls | Measure::Count(_) => match unit {
+            "" | "calls" | "queries" | "requests" | "commands" => 1.0,
             "k" => 1e3,
             _ => bail!("`{text}` is not a count"),
         },
-        Measure::Wall | Measure::Cpu => {
+        Measure::Wall | Measure::Cpu | Measure::Time(_) => {
             return Ok(quantity::duration(text, None)?.as_nanos() as f64);
         }
         // As in php.ini, a megabyte is 1,024 kilobytes.
@@ -193,6 +213,23 @@ mod tests {
         assert_eq!(meaning("total() time <= 2s").0, Some(Pattern::new("total")));
         let query = "PDO::query#SELECT * FROM a WHERE time <= ?";
         assert_eq!(meaning(&format!("{query} calls <= 1 # once")).0, Some(Pattern::new(query)));
+    }
+
+    #[test]
+    fn a_kind_has_a_count_and_a_time() {
+        let http = Measure::Count(xhprof_profile::IoKind::Http);
+        for (text, subject, measure) in [
+            ("http <= 2", None, http),
+            ("HTTP requests <= 2", None, http),
+            ("view cart.twig http <= 0", Some("view cart.twig"), http),
+            ("sql time <= 2ms", None, Measure::Time(Part::Sql)),
+            ("Cart::total query_time <= 2ms", Some("Cart::total"), Measure::Time(Part::Sql)),
+            ("template time <= 2ms", None, Measure::Time(Part::Template)),
+            ("cache() time <= 2ms", Some("cache"), Measure::Wall),
+        ] {
+            let (found, by, _) = meaning(text);
+            assert_eq!((found, by), (subject.map(Pattern::new), measure), "{text}");
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
-use xhprof_profile::Metric;
+use xhprof_profile::{IoKind, Metric};
 
-use crate::Pattern;
+use crate::{Pattern, io::Part};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
@@ -21,18 +21,29 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     Calls,
-    Queries,
+    /// Queries, requests or cache commands.
+    Count(IoKind),
+    Time(Part),
     Wall,
     Cpu,
     Memory,
 }
 
 impl Measure {
-    /// The metric that it needs, and whose unit it has.
+    /// The kind of I/O that it counts or times.
+    pub(super) fn io(self) -> Option<IoKind> {
+        match self {
+            Self::Count(kind) => Some(kind),
+            Self::Time(part) => part.io(),
+            _ => None,
+        }
+    }
+
+    /// The metric whose unit it has.
     pub fn metric(self) -> Metric {
         match self {
-            Self::Calls | Self::Queries => Metric::Calls,
-            Self::Wall => Metric::Wall,
+            Self::Calls | Self::Count(_) => Metric::Calls,
+            Self::Wall | Self::Time(_) => Metric::Wall,
             Self::Cpu => Metric::Cpu,
             Self::Memory => Metric::Memory,
         }

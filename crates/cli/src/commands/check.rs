@@ -22,7 +22,7 @@ const MAX_BUDGET_BYTES: u64 = 1 << 20;
 /// Exits with 0 if every rule is kept, 1 if one is broken, and 2 if one cannot be answered.
 #[derive(Debug, clap::Args)]
 #[command(after_help = r"A budget has one rule a line:
-  time <= 200ms                   # the whole run; also cpu, memory, calls, queries
+  time <= 200ms                   # the whole run; also cpu, memory, calls, queries, http, cache, sql time
   App\Cart::total calls <= 1      # one function
   Twig\* time <= 50ms             # all that match, together
   queries <= baseline + 10%       # against --baseline

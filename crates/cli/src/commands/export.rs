@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
+use xhprof_analysis::only_application;
 
 use super::options::{MetricName, RunOptions, measured_metric};
 use crate::{
@@ -39,6 +40,10 @@ pub struct Args {
     #[arg(short, long)]
     metric: Option<MetricName>,
 
+    /// Fold each run of framework frames into one
+    #[arg(long)]
+    app: bool,
+
     #[command(flatten)]
     selection: RunOptions,
 }
@@ -68,15 +73,20 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     if format == Format::Xhgui {
         return write_to(&|out| {
-            let each = |_: &Path, run| Ok(export::write_xhgui_line(&run, &mut *out)?);
+            let each = |_: &Path, mut run| {
+                args.app.then(|| only_application(&mut run)).transpose()?;
+                Ok(export::write_xhgui_line(&run, &mut *out)?)
+            };
             args.selection.for_each(&args.files, each).map(drop)
         })
         .map(|()| ExitCode::SUCCESS);
     }
     let (sum, _) = args.selection.sum(&args.files)?;
+    let is_estimate = !sum.profile.folded_edges.is_empty() && (args.app || format.has_paths());
+    let sum = if args.app { sum.only_application()? } else { sum };
     let metric = measured_metric(args.metric, sum.profile.metrics)?;
     write_to(&|out| Ok(export::write(&sum, format, metric, out)?))?;
-    if format.has_paths() && !sum.profile.folded_edges.is_empty() {
+    if is_estimate {
         terminal::status(
             "The call paths are an estimate: the profile has only caller-callee pairs for some calls.",
         );

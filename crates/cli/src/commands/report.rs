@@ -13,7 +13,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   xhprof report run.xhprof.json
-  xhprof report run.xhprof.json --tree
+  xhprof report run.xhprof.json --tree --app
   xhprof report run.xhprof.json --function Cart::total
   xhprof report profiles/ --url /checkout --sort inclusive --hide vendor/")]
 pub struct Args {
@@ -32,6 +32,14 @@ pub struct Args {
     /// Show every query by its shape, and who issued it
     #[arg(long, group = "view")]
     queries: bool,
+
+    /// Show every query, request, cache command and wait, and the line behind it
+    #[arg(long, group = "view")]
+    io: bool,
+
+    /// Fold each run of framework frames into one
+    #[arg(long)]
+    app: bool,
 
     /// What to measure by [default: wall]
     #[arg(short, long)]
@@ -88,6 +96,7 @@ impl From<OrderName> for Order {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (sum, skips) = args.selection.sum(&args.files)?;
+    let sum = if args.app { sum.only_application()? } else { sum };
     let profile = &sum.profile;
     let (metric, order) = match measured_metric(args.metric, profile.metrics)? {
         Metric::Calls => (profile.metrics.primary(), Order::Calls),
@@ -101,6 +110,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(name) => View::Function(name),
         None if args.tree => View::Tree { smallest_share: args.min / 100.0 },
         None if args.queries => View::Queries,
+        None if args.io => View::Io,
         None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
     };
     let rows = row_limit(args.top, args.json, 20);

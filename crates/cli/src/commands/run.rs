@@ -55,7 +55,7 @@ pub struct Args {
     #[arg(long)]
     no_memory: bool,
 
-    /// Count builtins, and so queries, as part of their callers
+    /// Count builtins as part of their callers
     #[arg(long)]
     no_builtins: bool,
 
@@ -66,6 +66,10 @@ pub struct Args {
     /// How many functions to show; 0 is all
     #[arg(short = 'n', long, value_name = "ROWS", default_value = "15")]
     top: usize,
+
+    /// Fold each run of framework frames into one in the report
+    #[arg(long)]
+    app: bool,
 
     /// Show the profile in the browser too
     #[arg(long)]
@@ -106,6 +110,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         .and_then(|collected| collected.ok_or_else(|| no_profile(&args.command, status)));
     let outcome = collected.and_then(|(profile, saved)| {
         let sum = Sum::of(profile);
+        let sum = if args.app { sum.only_application()? } else { sum };
         if !args.quiet {
             // With stderr gone, the program's own status is still what counts.
             let _ = print(&sum, &saved, args.top);
@@ -218,7 +223,7 @@ fn print(sum: &Sum, saved: &[Saved], top: usize) -> anyhow::Result<()> {
     }
     page.line(format_args!("\nSaved {}", printable(saved[0].path.display())))?;
     page.line(format_args!(
-        "{DIM}Next: xhprof report FILE --tree, or xhprof export FILE -o flame.svg{DIM:#}"
+        "{DIM}Next: xhprof report FILE --tree --app, or xhprof export FILE -o flame.svg{DIM:#}"
     ))?;
     Ok(page.finish()?)
 }

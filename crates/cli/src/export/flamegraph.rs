@@ -115,6 +115,7 @@ fn color(function: &Function) -> Color {
         Kind::Marker | Kind::Overflow | Kind::Compile | Kind::Gc => return GREY,
         Kind::Sql | Kind::Http | Kind::Cache => [252, 150, 150],
         Kind::Builtin | Kind::Wait => [252, 228, 140],
+        Kind::Template | Kind::Event | Kind::Job | Kind::Span => [120, 214, 130],
         _ => {
             let class = name.split_str("::").next().unwrap_or(name);
             let namespace = class.rsplit_once_str("\\").map_or(class, |(namespace, _)| namespace);

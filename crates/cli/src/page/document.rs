@@ -6,13 +6,14 @@ use serde::{Serialize, Serializer};
 use xhprof_analysis::{
     CallGraph, CallTree, Sum,
     groups::{By, Groups},
-    widths,
+    knows_files, widths,
 };
 use xhprof_profile::{Cost, FunctionId, Metric, Metrics, Node, Profile};
 
 use super::{
     facts::{Facts, Source},
     functions::FunctionTable,
+    io::{OperationRow, operation_rows},
 };
 
 /// Something for each metric that was measured.
@@ -65,6 +66,7 @@ impl Grouping {
 
 /// Costs are sums over the source's runs.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Document {
     source: Source,
     facts: Facts,
@@ -79,7 +81,10 @@ pub struct Document {
     tree: Tree<CostColumns>,
     calls: Calls,
     groupings: Groupings,
-    queries: Vec<Query>,
+    io: Vec<OperationRow>,
+    has_details: bool,
+    /// Each function says whose code it is, so that the framework's can be folded.
+    knows_files: bool,
     flaws: Vec<String>,
 }
 
@@ -129,44 +134,6 @@ impl Calls {
     }
 }
 
-#[derive(Serialize)]
-struct Query {
-    shape: String,
-    /// A function that sent this shape.
-    function: u32,
-    /// How often one run sent it at most, and whether that is often enough to point out.
-    most: i64,
-    repeated: bool,
-    cost: Amounts,
-    issuers: Vec<Issuer>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Issuer {
-    caller: u32,
-    looped_in: Option<u32>,
-    cost: Amounts,
-}
-
-fn queries(Sum { profile, repeats, .. }: &Sum) -> Vec<Query> {
-    let issuer = |issuer: &xhprof_analysis::Issuer| Issuer {
-        caller: issuer.caller.0,
-        looped_in: issuer.looped_in.map(|function| function.0),
-        cost: amounts(profile.metrics, issuer.cost),
-    };
-    (xhprof_analysis::queries(profile).iter())
-        .map(|query| Query {
-            shape: query.shape.to_string(),
-            function: query.function.0,
-            most: repeats.most(query),
-            repeated: repeats.is_repeated(query),
-            cost: amounts(profile.metrics, query.cost),
-            issuers: query.issuers.iter().map(issuer).collect(),
-        })
-        .collect()
-}
-
 impl Document {
     pub fn new(sum: &Sum, source: Source) -> Self {
         let Sum { profile, figures, .. } = sum;
@@ -194,7 +161,9 @@ impl Document {
                 namespace: Grouping::new(profile, By::Namespace),
                 folder: Grouping::new(profile, By::Folder),
             },
-            queries: queries(sum),
+            io: operation_rows(sum),
+            has_details: profile.capture.details == Some(true),
+            knows_files: knows_files(profile),
             flaws: profile.capture.flaws.clone(),
         }
     }

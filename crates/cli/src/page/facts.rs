@@ -1,8 +1,8 @@
 //! What the page says of a run, or of the runs that it sums.
 
 use serde::Serialize;
-use xhprof_analysis::{Sum, Totals, labels, selection::has_failed};
-use xhprof_profile::{End, Mode, Reason, Run};
+use xhprof_analysis::{Sum, Totals, io::Part, labels, selection::has_failed};
+use xhprof_profile::{End, IoKind, Mode, Reason, Run};
 
 /// Times are nanoseconds, but for `started`.
 #[derive(Clone, Debug, Serialize)]
@@ -29,6 +29,15 @@ pub struct Facts {
     peak: Option<i64>,
     peak_is_lower_bound: bool,
     queries: Option<i64>,
+    split: Option<Vec<Share>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Share {
+    kind: Part,
+    title: &'static str,
+    time: i64,
+    percent: u32,
 }
 
 impl Facts {
@@ -55,7 +64,16 @@ impl Facts {
             cpu: totals.cpu,
             peak: totals.peak_memory.map(|peak| peak.at_least),
             peak_is_lower_bound: totals.peak_memory.is_some_and(|peak| !peak.is_exact()),
-            queries: totals.queries,
+            queries: totals.count(IoKind::Sql),
+            split: totals.split.map(|split| {
+                let share = |(kind, percent): (Part, u32)| Share {
+                    kind,
+                    title: kind.title(),
+                    time: split.time(kind),
+                    percent,
+                };
+                Part::ALL.into_iter().zip(split.percents()).map(share).collect()
+            }),
         }
     }
 

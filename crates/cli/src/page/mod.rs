@@ -5,8 +5,9 @@
 mod document;
 mod facts;
 mod functions;
+mod io;
 
-use std::io::{self, Write};
+use std::io::{Error, Result, Write};
 
 use askama::Template;
 pub use document::{Document, Tree};
@@ -17,9 +18,9 @@ use xhprof_analysis::{Sum, labels};
 use xhprof_profile::Metric;
 
 /// 128 random bits, in hexadecimal.
-pub fn secret() -> io::Result<String> {
+pub fn secret() -> Result<String> {
     let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(io::Error::other)?;
+    getrandom::fill(&mut bytes).map_err(Error::other)?;
     Ok(hex::encode(bytes))
 }
 
@@ -34,7 +35,7 @@ type Files = &'static [(&'static str, &'static str)];
 /// They import each other as `app/NAME`, through an import map, so there is no bundling step.
 const MODULES: Files = embed!("app":
     "address.js", "api.js", "compare-page.js", "filters.js", "flame-graph.js", "flame-pane.js",
-    "flame-tree.js", "format.js", "function-panel.js", "functions.js", "main.js", "plot.js",
+    "flame-tree.js", "format.js", "function-panel.js", "functions.js", "io.js", "main.js", "plot.js",
     "profile-page.js", "profile-tables.js", "routes-page.js", "runs-page.js", "shell.js",
     "source.js", "table.js", "widgets.js"
 );
@@ -68,7 +69,7 @@ struct Boot {
 }
 
 impl Page {
-    pub fn served(formats: Vec<(String, String)>) -> io::Result<Self> {
+    pub fn served(formats: Vec<(String, String)>) -> Result<Self> {
         let boot = Boot { formats, profile: None, metric: None };
         Ok(Self { title: "xhprof".into(), nonce: secret()?, boot })
     }
@@ -92,7 +93,7 @@ impl Page {
 }
 
 /// The view of `sum` as a file that needs no server and no network.
-pub fn write_single_file(sum: &Sum, metric: Metric, out: &mut impl Write) -> io::Result<()> {
+pub fn write_single_file(sum: &Sum, metric: Metric, out: &mut impl Write) -> Result<()> {
     let document = Document::new(sum, Source::unlisted(sum));
     let boot = Boot { formats: Vec::new(), profile: Some(document), metric: Some(metric) };
     let title = labels::subject(&sum.profile.run).unwrap_or_else(|| "xhprof".into());

@@ -1,11 +1,11 @@
 //! A report as JSON, with the rows that the tables would have.
 
-use std::io;
+use std::{collections::BTreeMap, io};
 
 use serde::Serialize;
-use xhprof_analysis::Query;
+use xhprof_analysis::io::{Operation, Part, Site};
 use xhprof_profile::{
-    Cost, FunctionId, Mode,
+    Cost, FunctionId, IoKind, Metric, Mode,
     file::{CaptureFacts, RunFacts},
 };
 
@@ -27,8 +27,17 @@ struct Document {
     total: CostJson,
     /// Summed over the runs.
     peak_memory: Option<PeakJson>,
+    split: Option<Vec<PartJson>>,
     #[serde(flatten)]
     body: BodyJson,
+}
+
+#[derive(Serialize)]
+struct PartJson {
+    kind: Part,
+    wall_ns: i64,
+    percent: u32,
+    count: Option<i64>,
 }
 
 #[derive(Serialize)]
@@ -40,10 +49,25 @@ struct PeakJson {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum BodyJson {
-    Top { functions: Vec<FiguresJson>, repeated_queries: Vec<QueryJson> },
-    Tree { estimated: bool, tree: Vec<BranchJson> },
-    Functions { functions: Vec<NeighboursJson> },
-    Queries { queries: Vec<QueryJson> },
+    Top {
+        functions: Vec<FiguresJson>,
+        repeated_queries: Vec<OperationJson>,
+        repeated_io: Vec<OperationJson>,
+        slow_io: Vec<OperationJson>,
+    },
+    Tree {
+        estimated: bool,
+        tree: Vec<BranchJson>,
+    },
+    Functions {
+        functions: Vec<NeighboursJson>,
+    },
+    Queries {
+        queries: Vec<OperationJson>,
+    },
+    Io {
+        io: Vec<OperationJson>,
+    },
 }
 
 #[derive(Serialize)]
@@ -78,10 +102,12 @@ struct CallJson {
 }
 
 #[derive(Serialize)]
-struct QueryJson {
+struct OperationJson {
+    kind: IoKind,
     shape: String,
     cost: CostJson,
     most_in_a_run: i64,
+    statuses: BTreeMap<u16, i64>,
     issuers: Vec<IssuerJson>,
 }
 
@@ -89,7 +115,9 @@ struct QueryJson {
 struct IssuerJson {
     #[serde(flatten)]
     call: CallJson,
+    call_line: Option<u32>,
     looped_in: Option<FunctionJson>,
+    loop_line: Option<u32>,
 }
 
 impl Report<'_> {
@@ -99,9 +127,11 @@ impl Report<'_> {
             calls.iter().take(self.rows).map(|&(id, cost)| self.call(id, cost)).collect()
         };
         let body = match &self.body {
-            Body::Top { functions, repeated, .. } => BodyJson::Top {
+            Body::Top { functions, repeated, slow, .. } => BodyJson::Top {
                 functions: functions.iter().copied().take(self.rows).map(figures).collect(),
-                repeated_queries: self.queries(repeated),
+                repeated_queries: self.operations(repeated.iter().filter(|one| one.is_query())),
+                repeated_io: self.operations(repeated.iter().filter(|one| !one.is_query())),
+                slow_io: self.operations(slow),
             },
             Body::Tree { rows, estimated, .. } => BodyJson::Tree {
                 estimated: *estimated,
@@ -121,7 +151,8 @@ impl Report<'_> {
                     })
                     .collect(),
             },
-            Body::Queries(queries) => BodyJson::Queries { queries: self.queries(queries) },
+            Body::Queries(queries) => BodyJson::Queries { queries: self.operations(queries) },
+            Body::Io(all) => BodyJson::Io { io: self.operations(all) },
         };
         terminal::print_json(&Document {
             mode: self.profile.mode,
@@ -136,6 +167,13 @@ impl Report<'_> {
                 .totals
                 .peak_memory
                 .map(|peak| PeakJson { bytes: peak.at_least, is_lower_bound: !peak.is_exact() }),
+            split: self.sum.totals.split.map(|split| {
+                let part = |(kind, percent): (Part, u32)| {
+                    let count = kind.io().and_then(|kind| self.sum.totals.count(kind));
+                    PartJson { kind, wall_ns: split.time(kind), percent, count }
+                };
+                Part::ALL.into_iter().zip(split.percents()).map(part).collect()
+            }),
             body,
         })
     }
@@ -160,18 +198,38 @@ impl Report<'_> {
         CallJson { function: self.function(id), cost: self.cost(cost) }
     }
 
-    fn queries(&self, queries: &[Query]) -> Vec<QueryJson> {
-        let describe = |query: &Query| QueryJson {
-            shape: query.shape.to_string(),
-            cost: self.cost(query.cost),
-            most_in_a_run: self.sum.repeats.most(query),
-            issuers: (query.issuers.iter())
+    fn operations<'a>(&self, all: impl IntoIterator<Item = &'a Operation>) -> Vec<OperationJson> {
+        let counted = self.sum.totals.io.map(|_| Metric::Calls);
+        let line = |site: Site| Some(site.line).filter(|&line| line > 0);
+        // Only a query has a function of its own in the tree, and so its other metrics.
+        let cost = |count, wall, query: Option<FunctionId>| {
+            let others = self.profile.metrics.iter().filter(|_| query.is_some());
+            let in_tree = query.map(|id| self.figures[id].inclusive).unwrap_or_default();
+            let metrics = others.chain(counted).chain([Metric::Wall]).collect();
+            CostJson(in_tree.with(Metric::Calls, count).with(Metric::Wall, wall), metrics)
+        };
+        let describe = |operation: &Operation| OperationJson {
+            kind: operation.kind,
+            shape: operation.label.to_string(),
+            cost: cost(
+                operation.count,
+                operation.wall,
+                operation.is_query().then_some(operation.function),
+            ),
+            most_in_a_run: self.sum.repeats.most(self.profile, operation),
+            statuses: operation.statuses.clone(),
+            issuers: (operation.issuers.iter())
                 .map(|issuer| IssuerJson {
-                    call: self.call(issuer.caller, issuer.cost),
-                    looped_in: issuer.looped_in.map(|id| self.function(id)),
+                    call: CallJson {
+                        function: self.function(issuer.site.function),
+                        cost: cost(issuer.count, issuer.wall, None),
+                    },
+                    call_line: line(issuer.site),
+                    looped_in: issuer.repeated_by.map(|site| self.function(site.function)),
+                    loop_line: issuer.repeated_by.and_then(line),
                 })
                 .collect(),
         };
-        queries.iter().take(self.rows).map(describe).collect()
+        all.into_iter().take(self.rows).map(describe).collect()
     }
 }

@@ -1,15 +1,17 @@
 //! Picks the rows of a report. `text` and `json` then print the same ones.
 
 mod changes;
+mod io;
 mod json;
 mod summary;
 mod text;
 
 pub use changes::ChangeReport;
 use xhprof_analysis::{
-    CallTree, Figures, Neighbours, Pattern, Query, Sum,
+    CallTree, Figures, Neighbours, Pattern, Sum,
     branches::{Branch, branches},
-    neighbours, queries,
+    io::{Operation, operations},
+    neighbours,
     ranking::{Order, find, ranked},
 };
 use xhprof_profile::{FunctionId, Metric, Profile};
@@ -25,6 +27,7 @@ pub enum View {
     Tree { smallest_share: f64 },
     Function(String),
     Queries,
+    Io,
 }
 
 pub struct Report<'a> {
@@ -38,10 +41,11 @@ pub struct Report<'a> {
 }
 
 enum Body {
-    Top { order: Order, functions: Vec<FunctionId>, repeated: Vec<Query> },
+    Top { order: Order, functions: Vec<FunctionId>, repeated: Vec<Operation>, slow: Vec<Operation> },
     Tree { rows: Vec<Branch>, estimated: bool, smallest_share: f64 },
     Functions(Vec<Neighbours>),
-    Queries(Vec<Query>),
+    Queries(Vec<Operation>),
+    Io(Vec<Operation>),
 }
 
 impl<'a> Report<'a> {
@@ -58,7 +62,8 @@ impl<'a> Report<'a> {
                     let occurs = |pattern: &Pattern| pattern.occurs_in(&profile.functions[id]);
                     (only.is_empty() || only.iter().any(occurs)) && !hide.iter().any(occurs)
                 });
-                Body::Top { order, functions, repeated: repeats.among(queries(profile)) }
+                let (repeated, slow) = repeats.notable(profile, sum.totals.wall.unwrap_or(0));
+                Body::Top { order, functions, repeated, slow }
             }
             View::Tree { smallest_share } => {
                 let tree = CallTree::new(profile);
@@ -69,7 +74,14 @@ impl<'a> Report<'a> {
                 let found = find(profile, &ranked(figures, metric, Order::Inclusive), &name)?;
                 Body::Functions(neighbours(profile, &found, metric))
             }
-            View::Queries => Body::Queries(queries(profile)),
+            View::Queries => {
+                Body::Queries(operations(profile).into_iter().filter(Operation::is_query).collect())
+            }
+            View::Io => {
+                let mut all = operations(profile);
+                all.sort_by_key(|operation| std::cmp::Reverse(operation.wall));
+                Body::Io(all)
+            }
         };
         Ok(Self { sum, profile, figures, skipped, metric, rows, body })
     }

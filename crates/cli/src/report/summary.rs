@@ -3,8 +3,8 @@
 use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
-use xhprof_analysis::{labels, units};
-use xhprof_profile::{Metric, Mode};
+use xhprof_analysis::{io::Part, labels, units};
+use xhprof_profile::{IoKind, Metric, Mode};
 
 use super::Report;
 use crate::terminal::{BOLD, CAUTION, DIM, Page, printable};
@@ -14,12 +14,14 @@ impl Report<'_> {
         let run = &self.profile.run;
         let subject = labels::subject(run).unwrap_or_else(|| "Profile".into());
         let subject = printable(page.relative(&subject));
-        let facts = self.facts().join(" · ");
-        let gap = if facts.is_empty() { "" } else { "  " };
-        page.line(format_args!("{BOLD}{subject}{BOLD:#}{gap}{DIM}{}{DIM:#}", printable(facts)))?;
+        page.line(format_args!("{BOLD}{subject}{BOLD:#}{}", self.split().unwrap_or_default()))?;
         page.line(self.totals(1))?;
         if self.sum.runs > 1 {
             page.line(format_args!("{DIM}The mean run:{DIM:#} {}", self.totals(self.sum.runs)))?;
+        }
+        let facts = self.facts().join(" · ");
+        if !facts.is_empty() {
+            page.line(format_args!("{DIM}{}{DIM:#}", printable(facts)))?;
         }
         if self.profile.mode == Mode::Sampled && self.figures.total[Metric::Wall] == 0 {
             page.line(format_args!(
@@ -34,6 +36,16 @@ impl Report<'_> {
             ))?;
         }
         Ok(())
+    }
+
+    fn split(&self) -> Option<String> {
+        let (wall, split) = self.sum.totals.wall.zip(self.sum.totals.split)?;
+        let parts = (Part::ALL.into_iter().zip(split.percents()))
+            .filter(|&(part, percent)| part != Part::Wait || percent > 0)
+            .map(|(part, percent)| format!("{} {percent}%", part.title()));
+        let each = if self.sum.runs > 1 { " a run" } else { "" };
+        let time = units::duration(wall as f64 / self.sum.runs as f64);
+        Some(format!("   {time}{each}: {}", parts.collect::<Vec<_>>().join(" · ")))
     }
 
     fn facts(&self) -> Vec<String> {
@@ -78,10 +90,16 @@ impl Report<'_> {
             let bound = if peak.is_exact() { "" } else { "at least " };
             format!("{bound}{}", figure(Metric::Peak, peak.at_least, "peak memory"))
         });
-        let queries = totals.queries.filter(|&queries| queries > 0).map(|queries| {
-            figure(Metric::Calls, queries, if queries == runs as i64 { "query" } else { "queries" })
+        let counts = [
+            (IoKind::Sql, "query", "queries"),
+            (IoKind::Cache, "cache command", "cache commands"),
+            (IoKind::Http, "HTTP request", "HTTP requests"),
+        ]
+        .map(|(kind, one, many)| {
+            let count = totals.count(kind).filter(|&count| count > 0)?;
+            Some(figure(Metric::Calls, count, if count == runs as i64 { one } else { many }))
         });
-        let all = [plain(Metric::Wall), plain(Metric::Cpu), peak, plain(Metric::Calls), queries];
-        all.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        let all = [plain(Metric::Wall), plain(Metric::Cpu), peak, plain(Metric::Calls)];
+        all.into_iter().chain(counts).flatten().collect::<Vec<_>>().join(" · ")
     }
 }

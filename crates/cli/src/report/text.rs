@@ -3,7 +3,7 @@
 use std::io;
 
 use xhprof_analysis::{
-    FunctionFigures, Issuer, Neighbours, Query,
+    FunctionFigures, Neighbours,
     branches::Branch,
     labels,
     ranking::{Order, gains_and_losses},
@@ -18,8 +18,6 @@ use crate::terminal::{
     Page, Table,
 };
 
-const REPEATED_SHOWN: usize = 5;
-const ISSUERS_SHOWN: usize = 3;
 /// More matches than these are listed, not shown in full.
 const FUNCTIONS_DETAILED: usize = 3;
 
@@ -28,7 +26,7 @@ impl Report<'_> {
         self.print_summary(page)?;
         let metric = self.metric.title();
         match &self.body {
-            Body::Top { order, functions, repeated } => {
+            Body::Top { order, functions, repeated, slow } => {
                 page.heading(match order {
                     Order::Own => format!("Functions by self {metric}"),
                     Order::Inclusive => format!("Functions by inclusive {metric}"),
@@ -36,11 +34,7 @@ impl Report<'_> {
                 })?;
                 self.print_functions(page, functions, *order)?;
                 self.note_memory(page)?;
-                if !repeated.is_empty() {
-                    page.heading("Repeated queries")?;
-                    self.print_queries(page, repeated, REPEATED_SHOWN)?;
-                }
-                Ok(())
+                self.print_notable(page, repeated, slow)
             }
             Body::Tree { rows, estimated, smallest_share } => {
                 let kind = if *estimated { "Estimated call tree" } else { "Call tree" };
@@ -71,7 +65,14 @@ impl Report<'_> {
                 if queries.is_empty() {
                     return page.note("None recorded. Shapes need `xhprof run` or xhprof.collect_additional_info=1.");
                 }
-                self.print_queries(page, queries, self.rows)
+                self.print_operations(page, &Vec::from_iter(queries), self.rows, "--queries")
+            }
+            Body::Io(operations) => {
+                page.heading("I/O by time")?;
+                if operations.is_empty() {
+                    return page.note("None recorded.");
+                }
+                self.print_operations(page, &Vec::from_iter(operations), self.rows, "--io")
             }
         }
     }
@@ -135,7 +136,7 @@ impl Report<'_> {
             ]);
         }
         page.table(&table)?;
-        note_rest(page, functions.len(), self.rows, "-n 0")
+        page.note_rest(functions.len(), self.rows, "-n 0")
     }
 
     fn print_tree(&self, page: &mut Page, rows: &[Branch]) -> io::Result<()> {
@@ -203,47 +204,6 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn print_queries(&self, page: &mut Page, queries: &[Query], rows: usize) -> io::Result<()> {
-        let mut table =
-            Table::new([Number("Calls"), Number("Most in a run"), Number("Time"), Name("Query")]);
-        let time = |cost: Cost| units::duration(cost[Metric::Wall] as f64);
-        for query in queries.iter().take(rows) {
-            let most =
-                Some(self.sum.repeats.most(query)).filter(|&most| most > 0 && self.sum.runs > 1);
-            table.row([
-                self.calls(query.cost),
-                Cell::plain(most.map(|most| units::count(most as f64)).unwrap_or_default()),
-                Cell::styled(time(query.cost), BOLD),
-                Cell::styled(&query.shape, ACCENT),
-            ]);
-            for issuer in query.issuers.iter().take(ISSUERS_SHOWN) {
-                let mut lines = self.describe_issuer(page, issuer);
-                if query.issuers.len() > 1 && issuer.cost[Metric::Calls] > 0 {
-                    lines[0].insert_str(
-                        0,
-                        &format!("{} ", units::count(issuer.cost[Metric::Calls] as f64)),
-                    );
-                }
-                for line in lines {
-                    let blank = Cell::default;
-                    table.row([blank(), blank(), blank(), Cell::dim(line)]);
-                }
-            }
-        }
-        page.table(&table)?;
-        note_rest(page, queries.len(), rows, "--queries -n 0")
-    }
-
-    fn describe_issuer(&self, page: &Page, issuer: &Issuer) -> Vec<String> {
-        let describe = |id| self.describe(page, id);
-        let caller = describe(issuer.caller);
-        match issuer.looped_in {
-            None => vec![format!("from {caller}")],
-            Some(id) if id == issuer.caller => vec![format!("from a loop in {caller}")],
-            Some(id) => vec![format!("from {caller}"), format!("  by a loop in {}", describe(id))],
-        }
-    }
-
     fn describe(&self, page: &Page, id: FunctionId) -> String {
         let function = &self.profile.functions[id];
         let place = labels::place(function).map(|place| format!(" ({})", page.brief(&place)));
@@ -273,16 +233,6 @@ impl Report<'_> {
         }
         Cell::plain(units::percent(part[self.metric] as f64 / whole[self.metric] as f64))
     }
-}
-
-fn note_rest(page: &mut Page, count: usize, shown: usize, option: &str) -> io::Result<()> {
-    if count <= shown {
-        return Ok(());
-    }
-    page.note(format_args!(
-        "… and {} more; `xhprof report {option}` shows all.",
-        units::count((count - shown) as f64)
-    ))
 }
 
 /// The lines that lead to each row. An only child stays in its parent's column, since a

@@ -6,7 +6,7 @@ use std::{
 
 use console::Term;
 use serde::Serialize;
-use xhprof_analysis::labels;
+use xhprof_analysis::{labels, units};
 use xhprof_profile::Function;
 
 use super::{ACCENT, BOLD, Cell, DIM, Table, is_unprintable, printable};
@@ -48,6 +48,15 @@ impl Page {
 
     pub fn note(&mut self, text: impl Display) -> io::Result<()> {
         writeln!(self.out, "  {DIM}{}{DIM:#}", printable(text))
+    }
+
+    /// Says how to see the rows of a report that were left out, if there are any.
+    pub fn note_rest(&mut self, count: usize, shown: usize, option: &str) -> io::Result<()> {
+        if count <= shown {
+            return Ok(());
+        }
+        let rest = units::count((count - shown) as f64);
+        self.note(format_args!("… and {rest} more; `xhprof report {option}` shows all."))
     }
 
     pub fn table(&mut self, table: &Table) -> io::Result<()> {

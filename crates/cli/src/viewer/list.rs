@@ -5,6 +5,7 @@ use std::{borrow::Cow, cmp::Ordering};
 use serde::{Deserialize, Serialize};
 
 use xhprof_analysis::traffic::Trend;
+use xhprof_profile::IoKind;
 
 use super::listing::Listing;
 use crate::page::Facts;
@@ -44,7 +45,7 @@ impl Order {
             Column::Duration => self.of(a.totals.length, b.totals.length),
             Column::Cpu => self.of(a.totals.cpu, b.totals.cpu),
             Column::Peak => self.of(peak(a), peak(b)),
-            Column::Queries => self.of(a.totals.queries, b.totals.queries),
+            Column::Queries => self.of(a.totals.count(IoKind::Sql), b.totals.count(IoKind::Sql)),
         }
     }
 

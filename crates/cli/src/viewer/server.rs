@@ -12,7 +12,7 @@ use axum::{
 };
 use clap::ValueEnum;
 use serde::Deserialize;
-use xhprof_analysis::{traffic, units};
+use xhprof_analysis::{Sum, only_application, traffic, units};
 use xhprof_profile::{Metric, Profile};
 
 use super::{
@@ -105,11 +105,23 @@ async fn routes(State(index): Shared, selection: Query<Search>) -> Answer {
     .await
 }
 
-async fn profile(State(index): Shared, selection: Query<Search>) -> Answer {
+#[derive(Deserialize)]
+struct Scope {
+    #[serde(default)]
+    app: bool,
+}
+
+impl Scope {
+    fn apply(&self, sum: Sum) -> Result<Sum, Refusal> {
+        if self.app { sum.only_application().map_err(Refusal::bad_request) } else { Ok(sum) }
+    }
+}
+
+async fn profile(State(index): Shared, selection: Query<Search>, scope: Query<Scope>) -> Answer {
     blocking(move || {
         let snapshot = index.snapshot();
         let chosen = selection.choose(&snapshot)?;
-        let sum = chosen.sum(&index.folder, |_| Ok(()))?;
+        let sum = scope.apply(chosen.sum(&index.folder, |_| Ok(()))?)?;
         Ok(Json(Document::new(&sum, chosen.source(&sum))).into_response())
     })
     .await
@@ -136,7 +148,12 @@ struct Export {
     metric: Option<Metric>,
 }
 
-async fn export(State(index): Shared, selection: Query<Search>, wish: Query<Export>) -> Answer {
+async fn export(
+    State(index): Shared,
+    selection: Query<Search>,
+    scope: Query<Scope>,
+    wish: Query<Export>,
+) -> Answer {
     let format = Format::from_str(&wish.format, false).map_err(Refusal::bad_request)?;
     let snapshot = index.snapshot();
     let name = match selection.choose(&snapshot)?.rows[..] {
@@ -147,11 +164,16 @@ async fn export(State(index): Shared, selection: Query<Search>, wish: Query<Expo
     let body = download::stream(move |out| {
         let chosen = selection.choose(&snapshot)?;
         if format == Format::Xhgui {
-            return chosen.for_each(&index.folder, |run| {
+            return chosen.for_each(&index.folder, |mut run| {
+                scope
+                    .app
+                    .then(|| only_application(&mut run))
+                    .transpose()
+                    .map_err(Refusal::bad_request)?;
                 export::write_xhgui_line(&run, out).map_err(Refusal::internal)
             });
         }
-        let sum = chosen.sum(&index.folder, |_| Ok(()))?;
+        let sum = scope.apply(chosen.sum(&index.folder, |_| Ok(()))?)?;
         export::write(&sum, format, measured(&sum.profile, wish.metric)?, out)
             .map_err(Refusal::bad_request)
     });

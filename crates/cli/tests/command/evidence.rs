@@ -51,14 +51,14 @@ fn what_was_left_out_keeps_no_rule_and_spoils_no_other() {
     ];
     for (file, statuses) in [
         ("whole", [0, 0, 0, 0, 0, 0]),
-        ("bare", [2, 2, 0, 2, 0, 0]),
-        ("no-query", [2, 2, 0, 0, 0, 0]),
+        ("bare", [0, 2, 0, 2, 0, 0]),
+        ("no-query", [0, 2, 0, 0, 0, 0]),
         ("no-helper", [0, 2, 2, 0, 0, 0]),
     ] {
         let expected: Vec<_> = rules
             .into_iter()
             .zip(statuses)
-            .chain([("calls <= 1", 1), ("time <= 1min", 0)])
+            .chain([("calls <= 1", 1), ("queries <= 0", 1), ("time <= 1min", 0)])
             .collect();
         assert_statuses(&sandbox, file, &expected);
     }

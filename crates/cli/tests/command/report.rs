@@ -79,7 +79,7 @@ fn a_query_that_each_run_sends_once_is_not_repeated() {
             .save(&format!("runs/{run}"), &profile(&[("", 1, 1), ("PDO::query#SELECT ?", 1, 5)]));
     }
     assert_eq!(sandbox.xhprof("report runs --json").json()["repeated_queries"], json!([]));
-    sandbox.xhprof("report runs --queries").exits(0).shows("9 1 45.0 µs SELECT ?");
+    sandbox.xhprof("report runs --queries").exits(0).shows("9× 1× 45.0 µs SELECT ?");
 }
 
 #[test]
@@ -159,4 +159,61 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
 #[test]
 fn completions_know_the_commands() {
     Sandbox::new().xhprof("completions bash").exits(0).shows("--baseline");
+}
+
+#[test]
+fn only_the_application_folds_each_run_of_framework_frames_and_keeps_io() {
+    let kernel = "Kernel::handle@/x/vendor/k/Kernel.php:1;Pipe::next@/x/vendor/k/Pipe.php:1";
+    let page = format!("{kernel};page@/x/src/page.php:1");
+    let link =
+        format!("{page};Model::find@/x/vendor/db/Model.php:1;Link::run@/x/vendor/db/Link.php:1");
+    let sandbox = Sandbox::new();
+    sandbox.save(
+        "a.json",
+        &profile(&[
+            ("", 1, 0),
+            ("Kernel::handle@/x/vendor/k/Kernel.php:1", 1, 1000),
+            (kernel, 3, 2000),
+            (&format!("{kernel};strtolower"), 9, 1000),
+            (&page, 1, 5000),
+            (&format!("{page};strtolower"), 2, 1000),
+            (&link, 1, 3000),
+            (&format!("{link};PDO::query#SELECT ?"), 1, 7000),
+        ]),
+    );
+    assert_eq!(
+        sandbox
+            .xhprof("export a.json --app --format folded")
+            .exits(0)
+            .stdout
+            .lines()
+            .collect::<std::collections::BTreeSet<_>>(),
+        [
+            "main();Kernel::handle 4000000",
+            "main();Kernel::handle;page 5000000",
+            "main();Kernel::handle;page;Model::find 3000000",
+            "main();Kernel::handle;page;Model::find;PDO::query#SELECT ? 7000000",
+            "main();Kernel::handle;page;strtolower 1000000",
+        ]
+        .into()
+    );
+    let report = sandbox.xhprof("report a.json --app --function page --json").json();
+    assert_eq!(report["functions"][0]["callers"][0]["name"], "Kernel::handle");
+    assert_eq!(report["total"], sandbox.xhprof("report a.json --json").json()["total"]);
+
+    sandbox.write(
+        "classic.json",
+        r#"{"main()": {"ct": 1, "wt": 2}, "main()==>f": {"ct": 1, "wt": 1}}"#,
+    );
+    sandbox.xhprof("report classic.json --app").refuses("cannot tell the application's own code");
+}
+
+#[test]
+fn a_profile_without_a_record_of_its_io_keeps_no_rule_on_that() {
+    let sandbox = Sandbox::with_shop();
+    for (rule, status) in
+        [("queries<=200", 0), ("http<=5", 2), ("sql_time<=1s", 2), ("sql_time<=1ms", 1)]
+    {
+        sandbox.xhprof(&format!("check shop.json --rule {rule}")).exits(status);
+    }
 }

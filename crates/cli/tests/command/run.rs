@@ -72,7 +72,7 @@ fn options_pick_the_mode_and_metrics() {
         cpu["total"].as_object().unwrap().keys().collect::<Vec<_>>(),
         ["calls", "cpu_ns", "wall_ns"]
     );
-    assert!(!cpu.to_string().contains("usleep"));
+    assert!(!cpu["functions"].to_string().contains("usleep"));
     shell(&sandbox, "$0 run --mode sampled --interval 500us php -r 'usleep(50000);'")
         .exits(0)
         .shows("samples at 500 µs");

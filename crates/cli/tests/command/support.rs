@@ -36,21 +36,18 @@ pub fn profile(stacks: &[(&str, i64, i64)]) -> Profile {
             let kind = if file.is_some() { Kind::User } else { calls::kind_of(name.as_bytes()) };
             node = tree.child(
                 node,
-                functions.intern(Function { name: name.into(), kind, detail, file, line }),
+                functions.intern(Function { detail, file, line, ..Function::new(kind, name) }),
             );
         }
         tree.charge(node, Cost::of(Metric::Calls, calls).with(Metric::Wall, microseconds * 1000));
     }
-    Profile {
-        mode: Mode::Hierarchical,
-        metrics: [Metric::Calls, Metric::Wall].into_iter().collect(),
+    let metrics = [Metric::Calls, Metric::Wall].into_iter().collect();
+    let profile = Profile {
         run: Run { method: Some("GET".into()), url: Some("/cart".into()), ..Run::default() },
-        functions,
-        nodes: tree.into_nodes(),
-        folded_edges: Vec::new(),
-        timeline: None,
         capture: Capture { builtins: Some(true), ..Capture::default() },
-    }
+        ..Profile::new(Mode::Hierarchical, metrics, functions, tree.into_nodes())
+    };
+    Profile { io: guess::io(&profile), ..profile }
 }
 
 /// 100 ms, with a query in a loop, a recursion and two closures.

@@ -37,6 +37,7 @@ fn run_of(url: &str, paths: usize) -> Profile {
         functions,
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
+        io: Default::default(),
         timeline: None,
         capture: Default::default(),
     }

@@ -167,6 +167,7 @@ function legend(isComparison) {
         ["Code, by namespace or file", ["hue-0", "hue-1", "hue-2"]],
         ["Builtin", ["kind-builtin"]],
         ["Query or request", ["kind-query"]],
+        ["Template, hook or job", ["kind-section"]],
         ["Compilation", ["kind-compilation"]],
       ];
   return html`<p class="legend">

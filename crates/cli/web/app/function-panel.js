@@ -4,13 +4,14 @@ import { html } from "lit-html";
 import { amended, params } from "app/address.js";
 import { count, percent } from "app/format.js";
 import { fileOf, functionLink, place, remembered, shortPlace, splitName } from "app/functions.js";
-import { issuers, shareOf, times } from "app/profile-tables.js";
+import { describe, times } from "app/io.js";
+import { shareOf } from "app/profile-tables.js";
 import { announce, figure } from "app/widgets.js";
 
 /** @typedef {import("app/profile-page.js").View} View */
 
 const HOT_SPOTS = 8;
-const REPEATED_QUERIES = 3;
+const REPEATS = 3;
 const RELATIVES = 8;
 const MOST_RELATIVES = 500;
 const INNER = html`<small title="The cost is part of an outer call of the same function">recursive</small>`;
@@ -76,11 +77,11 @@ const hotSpots = remembered((/** @type {View} */ { profile, metric, tree }) => {
 /** @param {View} view */
 export function overviewPanel(view) {
   const {
-    profile: { functions, own, queries, primary },
+    profile: { functions, own, io },
     metric,
     mean,
   } = view;
-  const repeated = queries.filter((query) => query.repeated).sort((a, b) => b.most - a.most);
+  const repeated = io.filter((operation) => operation.repeated).sort((a, b) => b.most - a.most);
   return html`<aside class="card panel" aria-label="Where to look">
     <h3>Hot spots <span>by ${metric === "calls" ? "calls" : "self cost"}</span></h3>
     ${hotSpots(view).length === 0 ? html`<p class="hint">None.</p>` : ""}
@@ -99,21 +100,23 @@ export function overviewPanel(view) {
       repeated.length === 0
         ? ""
         : html` <h3>
-              Repeated queries
-              <a href=${amended({ tab: "queries", sort: null, find: null })}>All queries</a>
+              ${repeated.every(({ kind }) => kind === "sql") ? "Repeated queries" : "Repeated I/O"}
+              <a
+                href=${amended({ tab: repeated[0].kind === "sql" ? "queries" : "io", sort: null, find: null })}
+                >All</a
+              >
             </h3>
-            ${repeated.slice(0, REPEATED_QUERIES).map(
-              (query) =>
+            ${repeated.slice(0, REPEATS).map(
+              (operation) =>
                 html`<div class="finding">
                   <p>
                     <span
-                      >${times(query)}
+                      >${times(operation)}
                       <small>${view.profile.source.runs > 1 ? "at most in a run" : ""}</small></span
                     >
-                    <b>${mean(query.cost[primary], primary)}</b>
+                    <b>${mean(operation.wall, "wall")}</b>
                   </p>
-                  <a class="sql" href=${amended({ fn: query.function })}>${query.shape}</a
-                  >${issuers(view, query, 1)}
+                  ${describe(view, operation, 1)}
                 </div>`,
             )}`
     }

@@ -15,6 +15,10 @@ const COLOURS = {
   cache: "query",
   builtin: "builtin",
   wait: "builtin",
+  template: "section",
+  event: "section",
+  job: "section",
+  span: "section",
 };
 
 /** Remembers the last result, for work that would otherwise be done at each key press.
@@ -54,6 +58,7 @@ export function shortPlace(functions, id) {
 /** Parts a name into what may be dropped and what may not: a query from its sender, else a
  * namespace from the rest. @param {string} name */
 export function splitName(name) {
+  if (/^[a-z]+ /.test(name)) return ["", name];
   const end = name.includes("#") ? name.indexOf("#") : name.split(/::|\{/)[0].lastIndexOf("\\");
   return [name.slice(0, end + 1), name.slice(end + 1)];
 }

@@ -1,14 +1,15 @@
 // One run, or the mean of several.
 
 import { html } from "lit-html";
-import { link, params, queryString, selection } from "app/address.js";
+import { amended, link, params, queryString, selection } from "app/address.js";
 import { Resource, boot } from "app/api.js";
 import { flamePane } from "app/flame-pane.js";
 import { FlameTree } from "app/flame-tree.js";
 import { METRIC_NAMES, amount, count, peakMemory } from "app/format.js";
 import { functionPanel, overviewPanel } from "app/function-panel.js";
 import { chosenFunction, remembered } from "app/functions.js";
-import { functionsPane, groupsPane, queriesPane } from "app/profile-tables.js";
+import { operationsPane, splitHeading } from "app/io.js";
+import { functionsPane, groupsPane } from "app/profile-tables.js";
 import { extent, pending, title } from "app/source.js";
 import {
   exportMenu,
@@ -47,33 +48,55 @@ const viewOf = remembered((/** @type {ProfileDocument} */ profile, /** @type {Me
   return view;
 });
 
+function scope() {
+  return { ...selection(), app: params().app };
+}
+
 export function profilePage() {
-  const profile = boot.profile ?? resource.want(selection());
+  const profile = boot.profile ?? resource.want(scope());
   if (!profile) return pending(resource);
   const { tab = "flame", metric: wanted = boot.metric, fn } = params();
   const view = viewOf(profile, profile.metrics.find((metric) => metric === wanted) ?? profile.primary);
-  const { functions, tree, queries } = profile;
+  const { functions, tree, io } = profile;
+  const [queries, others] = [true, false].map((isSql) => io.filter(({ kind }) => (kind === "sql") === isSql));
   const chosen = chosenFunction(functions, fn);
   const pane = new Map([
     ["functions", functionsPane],
     ["packages", groupsPane],
-    ["queries", queriesPane],
+    ["queries", () => operationsPane(view, queries, true)],
+    ["io", () => operationsPane(view, others, false)],
   ]).get(tab);
-  const queriesTab = html`Queries${queries.length > 0 ? html` <span class="badge">${count(queries.length)}</span>` : ""}`;
-  return html`${heading(view)}${warnings(profile)}${workbench({
+  const counted = (/** @type {string} */ name, /** @type {Operation[]} */ { length }) =>
+    html`${name}${length > 0 ? html` <span class="badge">${count(length)}</span>` : ""}`;
+  return html`${heading(view)}${splitHeading(view)}${warnings(profile)}${workbench({
     views: tabs(
       [
         ["flame", "Flame graph"],
         ["functions", "Functions"],
         ["packages", "Packages"],
-        ["queries", queriesTab],
+        ["queries", counted("Queries", queries)],
+        ["io", counted("Other I/O", others)],
       ],
       pane ? tab : "flame",
     ),
-    metrics: metricChoices(profile.metrics, view.metric),
+    metrics: html`${boot.profile || !profile.knowsFiles ? "" : appSwitch()}${metricChoices(profile.metrics, view.metric)}`,
     pane: pane ? pane(view) : flamePane({ ...view, functions, estimated: tree.estimated }),
     panel: chosen === null ? overviewPanel(view) : functionPanel(view, chosen),
   })}`;
+}
+
+/** The tree changes with it, and so the zoom cannot stay. */
+function appSwitch() {
+  const isOn = Boolean(params().app);
+  return html`<nav class="choices scope" aria-label="Frames">
+    <a href=${amended({ app: null, zoom: null })} aria-current=${!isOn}>All code</a>
+    <a
+      href=${amended({ app: "true", zoom: null })}
+      aria-current=${isOn}
+      title="Fold each run of framework frames into one"
+      >Only my code</a
+    >
+  </nav>`;
 }
 
 /** @param {View} view */
@@ -127,6 +150,6 @@ function actions({ source, facts }) {
     <a class="button" href=${link("runs", { baseline: these, route: source.hasPeers ? source.route : null })}
       >Use as baseline</a
     >
-    ${exportMenu("export", selection())}
+    ${exportMenu("export", scope())}
   </div>`;
 }

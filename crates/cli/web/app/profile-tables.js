@@ -1,4 +1,4 @@
-// A profile's tables: functions, packages and queries.
+// A profile's tables: functions and packages.
 
 import { html } from "lit-html";
 import { amended, params } from "app/address.js";
@@ -9,7 +9,6 @@ import { choices, meter, notice, searchBox } from "app/widgets.js";
 
 /** @typedef {import("app/profile-page.js").View} View */
 
-const ISSUERS_SHOWN = 3;
 /** @type {[keyof ProfileDocument["groupings"], string][]} */
 const GROUPINGS = [
   ["package", "Package"],
@@ -121,74 +120,4 @@ export function groupsPane(view) {
     </div>
     ${groups.inclusive ? "" : notice("This profile lacks the call paths from which a group's inclusive cost follows.")}
     ${sortedTable({ columns: [name, ...costColumns(view, groups)], rows, sort: "own" })}`;
-}
-
-/** Who sent a query, and from which loop. @param {View} view @param {Query} query @param {number} most */
-export function issuers({ profile: { functions, metrics }, mean }, query, most) {
-  const site = (/** @type {string} */ word, /** @type {number} */ id, times = "") =>
-    html`<div class="line issuer">
-      <span class="word">${times} ${word}</span>${functionLink(functions, id)}${shortPlace(functions, id)}
-    </div>`;
-  const hidden = query.issuers.length - most;
-  return html`${query.issuers
-    .slice(0, most)
-    .map(
-      ({ caller, loopedIn, cost }) =>
-        html` ${site("from", caller, query.issuers.length > 1 && metrics.includes("calls") ? `${mean(cost.calls, "calls")}×` : "")}
-        ${loopedIn === null || loopedIn === caller ? "" : site("↳ repeated in", loopedIn)}`,
-    )}
-  ${hidden > 0 ? html`<div class="line issuer"><span class="word">and ${count(hidden)} more</span></div>` : ""}`;
-}
-
-/** How often a query was sent; of several runs, in the one that sent it most. @param {Query} query */
-export function times({ most, repeated }) {
-  return html`<span class=${repeated ? "tag repeated" : "quiet"}>${count(most)}×</span>`;
-}
-
-/** @param {View} view */
-export function queriesPane(view) {
-  const { queries, facts, metrics, primary, functions, source } = view.profile;
-  if (queries.length === 0) {
-    return html`<p class="nothing">
-      ${
-        facts.queries === 0
-          ? "No database queries were sent."
-          : html`No query shapes were recorded. Set <code>xhprof.collect_additional_info = 1</code> to get
-              them.`
-      }
-    </p>`;
-  }
-  const { find = "", fn } = params();
-  const metric = view.metric === "calls" ? primary : view.metric;
-  const shape = (/** @type {Query} */ query) =>
-    html`<a class="sql" href=${amended({ fn: query.function })}>${query.shape}</a
-      >${issuers(view, query, ISSUERS_SHOWN)}`;
-  /** @type {Column<Query>[]} */
-  const columns = [
-    { key: "shape", title: "Query", style: "wide", order: (query) => query.shape, cell: shape },
-    {
-      key: "calls",
-      title: source.runs > 1 ? "Most in a run" : "Sent",
-      style: "number",
-      order: (query) => query.most,
-      cell: times,
-    },
-    costColumn(
-      { ...view, metric, mean: (sum) => view.mean(sum, metric) },
-      "cost",
-      "Cost",
-      "",
-      (query) => query.cost[metric],
-    ),
-  ];
-  const [hasCalls, chosen] = [metrics.includes("calls"), chosenFunction(functions, fn)];
-  return html`<div class="toolbar">${searchBox("find", "Search queries")}</div>
-    <div class="queries">
-      ${sortedTable({
-        columns: columns.filter(({ key }) => hasCalls || key !== "calls"),
-        rows: queries.filter((query) => query.shape.toLowerCase().includes(find.trim().toLowerCase())),
-        sort: hasCalls ? "calls" : "cost",
-        rowClass: (query) => (query.function === chosen ? "chosen" : ""),
-      })}
-    </div>`;
 }

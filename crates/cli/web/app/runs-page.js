@@ -12,6 +12,7 @@ import {
   summary,
 } from "app/filters.js";
 import { amount, count, counted, moment, peakMemory } from "app/format.js";
+import { splitBar } from "app/io.js";
 import { pending } from "app/source.js";
 import { table } from "app/table.js";
 import { exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
@@ -123,6 +124,7 @@ function columns(runs, ids) {
       order: true,
       cell: (run) => meter(amount("wall", run.duration), (run.duration ?? 0) / longest),
     },
+    { key: "split", title: "By kind", style: "extra", cell: (run) => splitBar(run.split) },
     {
       key: "cpu",
       title: "CPU time",

@@ -41,6 +41,14 @@ interface Facts {
   peak: number | null;
   peakIsLowerBound: boolean;
   queries: number | null;
+  split: Share[] | null;
+}
+
+interface Share {
+  kind: string;
+  title: string;
+  time: number;
+  percent: number;
 }
 
 interface RunEntry extends Facts {
@@ -122,13 +130,20 @@ interface Grouping {
   inclusive: ByMetric<number[]> | null;
 }
 
-interface Query {
-  shape: string;
+interface Site {
+  function: number;
+  text: string;
+}
+
+interface Operation {
+  kind: "sql" | "cache" | "http" | "wait";
+  label: string;
+  statuses: string;
   function: number;
   most: number;
   repeated: boolean;
-  cost: ByMetric<number>;
-  issuers: { caller: number; loopedIn: number | null; cost: ByMetric<number> }[];
+  wall: number;
+  issuers: { site: Site; repeatedBy: Site | null; count: number }[];
 }
 
 interface ProfileDocument {
@@ -151,7 +166,9 @@ interface ProfileDocument {
     asCallee: ByMetric<number[]>;
   };
   groupings: Record<"package" | "namespace" | "folder", Grouping>;
-  queries: Query[];
+  io: Operation[];
+  hasDetails: boolean;
+  knowsFiles: boolean;
   flaws: string[];
 }
 

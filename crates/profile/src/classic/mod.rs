@@ -20,7 +20,10 @@ pub struct EdgeArray<'a> {
 impl<'a> EdgeArray<'a> {
     pub fn new(profile: &'a Profile) -> Self {
         let namesakes = profile.functions.namesakes();
-        let by_name = |frame: Frame| Frame { function: namesakes[frame.function.index()], ..frame };
+        let by_name = |frame: Frame| Frame {
+            function: namesakes[frame.function.index()].unwrap_or(frame.function),
+            ..frame
+        };
         // Rounding self times, not edges, keeps every function's exclusive time at zero or above.
         let mut rounding = MicrosecondRounding::default();
         let mut table = EdgeTable::default();
@@ -57,7 +60,8 @@ impl<'a> EdgeArray<'a> {
 }
 
 fn write_frame(functions: &Functions, frame: Frame, out: &mut Vec<u8>) {
-    functions[frame.function].write_name(out);
+    out.extend_from_slice(functions[frame.function].classic_name());
+    functions[frame.function].write_detail(out);
     if frame.level > 0 {
         out.push(b'@');
         out.extend_from_slice(itoa::Buffer::new().format(frame.level).as_bytes());

@@ -53,7 +53,8 @@ impl<'a> SampleArray<'a> {
             |&id: &NodeId| (id != NodeId::ROOT).then(|| self.profile.nodes[id.index()].parent);
         let (mut path, mut length, mut scratch) = (Vec::new(), 0, Vec::new());
         let mut is_cut = leaf.is_none();
-        for id in std::iter::successors(leaf, parent).take(self.timeline.depth as usize) {
+        let calls = std::iter::successors(leaf, parent).filter(|&id| self.is_call(id));
+        for id in calls.take(self.timeline.depth as usize) {
             length += self.length_of_frame(id, &mut scratch);
             if length > self.longest && !path.is_empty() {
                 is_cut = true;
@@ -71,6 +72,10 @@ impl<'a> SampleArray<'a> {
         stack
     }
 
+    fn is_call(&self, id: NodeId) -> bool {
+        self.profile.functions[self.profile.nodes[id.index()].function].is_call()
+    }
+
     /// With its arrow.
     fn length_of_frame(&self, id: NodeId, scratch: &mut Vec<u8>) -> usize {
         scratch.clear();
@@ -85,13 +90,16 @@ impl<'a> SampleArray<'a> {
         // The length of the open path up to each depth.
         let mut sums = vec![0];
         for step in walk(&self.profile.nodes) {
-            let Step::Enter(id) = step else {
-                sums.pop();
-                continue;
-            };
-            let whole = sums[sums.len() - 1] + self.length_of_frame(id, &mut scratch);
-            sums.push(whole);
-            if is_listed[id.index()] {
+            let (Step::Enter(id) | Step::Leave(id)) = step;
+            match step {
+                _ if !self.is_call(id) => {}
+                Step::Enter(_) => {
+                    sums.push(sums[sums.len() - 1] + self.length_of_frame(id, &mut scratch))
+                }
+                Step::Leave(_) => drop(sums.pop()),
+            }
+            if step == Step::Enter(id) && is_listed[id.index()] {
+                let whole = sums[sums.len() - 1];
                 let hidden = (sums.len() - 1).saturating_sub(self.timeline.depth as usize);
                 lengths.push(whole - sums[hidden]);
             }

@@ -143,6 +143,7 @@ impl From<RunFacts> for Run {
 pub struct CaptureFacts {
     builtins: Option<bool>,
     details: Option<bool>,
+    io: bool,
     ignored: Vec<Text>,
     interval_us: Option<u64>,
     hooks: Option<Hooks>,
@@ -150,14 +151,25 @@ pub struct CaptureFacts {
 }
 
 impl From<Capture> for CaptureFacts {
-    fn from(Capture { builtins, details, ignored, interval_us, hooks, flaws }: Capture) -> Self {
-        Self { builtins, details, ignored, interval_us, hooks, flaws }
+    fn from(
+        Capture { builtins, details, io, ignored, interval_us, hooks, flaws, .. }: Capture,
+    ) -> Self {
+        Self { builtins, details, io, ignored, interval_us, hooks, flaws }
     }
 }
 
 impl From<CaptureFacts> for Capture {
     fn from(facts: CaptureFacts) -> Self {
-        let CaptureFacts { builtins, details, ignored, interval_us, hooks, flaws } = facts;
-        Self { builtins, details, ignored, interval_us, hooks, flaws }
+        let CaptureFacts { builtins, details, io, ignored, interval_us, hooks, flaws } = facts;
+        Self {
+            builtins,
+            details,
+            io,
+            ignored,
+            interval_us,
+            hooks,
+            flaws,
+            has_estimated_paths: false,
+        }
     }
 }

@@ -6,12 +6,14 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    columns::{column, row_count},
     error::{Error, require},
     facts::{CaptureFacts, RunFacts},
+    io::IoTables,
 };
 use crate::{
-    Cost, Detail, DetailKind, Dialect, Edge, Frame, Function, FunctionId, Functions, Kind, Metric,
-    Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Text, Timeline,
+    Cost, Detail, DetailKind, Dialect, Edge, Frame, Function, FunctionId, Functions, Io, Kind,
+    Metric, Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Text, Timeline, guess,
 };
 
 const MAX_PATH_BYTES: u64 = 256 << 20;
@@ -30,8 +32,11 @@ pub(super) struct Document<'a> {
     functions: FunctionColumns<'a>,
     #[serde(default)]
     details: DetailColumns,
+    #[serde(default)]
+    compiled_names: Vec<(u32, Cow<'a, Text>)>,
     tree: TreeColumns,
     folded_edges: EdgeColumns,
+    io: Option<IoTables>,
     timeline: Option<TimelineColumns>,
 }
 
@@ -130,10 +135,6 @@ struct TimelineColumns {
 /// One column for each of the document's metrics, in their order.
 type CostColumns = Vec<Vec<i64>>;
 
-fn column<'a, Row, Cell>(rows: &'a [Row], cell: impl FnMut(&'a Row) -> Cell) -> Vec<Cell> {
-    rows.iter().map(cell).collect()
-}
-
 fn cost_columns<Row>(rows: &[Row], metrics: Metrics, cost: impl Fn(&Row) -> &Cost) -> CostColumns {
     metrics.iter().map(|metric| column(rows, |row| cost(row)[metric])).collect()
 }
@@ -167,6 +168,12 @@ impl<'a> Document<'a> {
             files,
             kinds,
             details: DetailColumns::new(functions),
+            compiled_names: ((0..).zip(functions))
+                .filter_map(|(id, function)| {
+                    Some((id, Cow::Borrowed(function.compiled_name.as_ref()?)))
+                })
+                .collect(),
+            io: profile.capture.io.then(|| IoTables::new(&profile.io)),
             functions: FunctionColumns {
                 name: column(functions, |function| Cow::Borrowed(&function.name)),
                 detail: column(functions, |function| function.detail_text().map(Cow::Borrowed)),
@@ -199,13 +206,6 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The length that all columns of one table must share.
-fn row_count(lengths: &[usize], costs: &[Vec<i64>]) -> Result<usize, Error> {
-    let mut all = lengths.iter().copied().chain(costs.iter().map(Vec::len));
-    require(all.all(|length| length == lengths[0]), "a table's columns differ in length")?;
-    Ok(lengths[0])
-}
-
 impl Document<'_> {
     pub(super) fn into_profile(self) -> Result<Profile, Error> {
         let mut functions = self.bare_functions()?;
@@ -215,7 +215,16 @@ impl Document<'_> {
             function.kind = *kind.ok_or(Error::Invalid("a function names no known kind"))?;
         }
         self.details.apply(&mut functions)?;
-        self.into_profile_with(functions)
+        for (id, name) in &self.compiled_names {
+            let unknown = Error::Invalid("a compiled name belongs to no known function");
+            functions.get_mut(*id as usize).ok_or(unknown)?.compiled_name =
+                Some(name.as_ref().clone());
+        }
+        let io = self.io.as_ref().map(|tables| tables.read(functions.len())).transpose()?;
+        let mut profile = self.into_profile_with(functions)?;
+        profile.capture.io = io.is_some();
+        profile.io = io.unwrap_or_else(|| guess::io(&profile));
+        Ok(profile)
     }
 
     pub(super) fn into_profile_with(self, listed: Vec<Function>) -> Result<Profile, Error> {
@@ -244,6 +253,7 @@ impl Document<'_> {
             functions,
             nodes,
             folded_edges,
+            io: Io::default(),
             timeline,
         })
     }
@@ -264,6 +274,7 @@ impl Document<'_> {
             let text = detail[row].as_deref().cloned();
             Ok(Function {
                 name: name[row].as_ref().clone(),
+                compiled_name: None,
                 kind: Kind::Unknown,
                 detail: text.map(|text| Detail { kind: DetailKind::Hidden, text }),
                 file: path.transpose()?.map(|path| path.as_ref().clone()),

@@ -1,11 +1,11 @@
 //! The `.xhprof.json` format, which `docs/file-format.md` describes.
 
+mod columns;
 mod error;
 mod facts;
+mod io;
 mod layout;
 mod version_1;
-
-use std::io;
 
 pub use error::Error;
 use error::require;
@@ -18,7 +18,7 @@ use crate::Profile;
 pub const EXTENSION: &str = ".xhprof.json";
 pub const VERSION: u32 = 2;
 
-pub fn write(profile: &Profile, out: impl io::Write) -> io::Result<()> {
+pub fn write(profile: &Profile, out: impl std::io::Write) -> std::io::Result<()> {
     Ok(serde_json::to_writer(out, &Document::new(VERSION, profile))?)
 }
 

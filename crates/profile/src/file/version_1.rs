@@ -26,6 +26,7 @@ pub(super) fn migrate(mut document: Document) -> Result<Profile, Error> {
     if may_hold_secrets {
         profile.change_functions(|function| sanitize::foreign_source(function.clone()));
     }
+    profile.capture.io = false;
     guess::complete(&mut profile);
     Ok(profile)
 }

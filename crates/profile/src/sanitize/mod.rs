@@ -1,10 +1,11 @@
-//! Keeps users' data out of the queries and URLs that a profile stores. `docs/queries.md` has the
+//! Keeps users' data out of the queries, URLs and keys that a profile stores. `docs/queries.md` has the
 //! rules.
 //!
 //! Every result is its own sanitised form, is capped in length, never holds `==>` and never ends
 //! in `@n`, so it can stand in a key of the classic array.
 
 mod columns;
+mod key;
 mod keywords;
 mod lexer;
 mod shape;
@@ -14,6 +15,7 @@ mod sql;
 mod url;
 mod words;
 
+pub use key::key;
 pub use shorten::MAX_SQL_BYTES;
 pub use source::{foreign_source, source, source_path};
 pub use sql::sql;
@@ -40,7 +42,8 @@ pub fn detail(kind: DetailKind, text: &[u8]) -> Detail {
     let text = match kind {
         DetailKind::Sql(dialect) => sql(text, dialect),
         DetailKind::Url => url(text),
-        DetailKind::Key | DetailKind::Hidden => "?".into(),
+        DetailKind::Key => key(text),
+        DetailKind::Hidden => "?".into(),
         DetailKind::Overflow => return Detail::overflow(),
     };
     Detail { kind, text }

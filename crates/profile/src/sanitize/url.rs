@@ -7,7 +7,7 @@ use crate::Text;
 
 pub const MAX_URL_BYTES: usize = 1024;
 const MAX_HOST_BYTES: usize = 260;
-const MASK: &[u8] = b"{id}";
+pub(super) const MASK: &[u8] = b"{id}";
 
 const WORDS_WITH_DIGITS: [&str; 47] = [
     "2d",
@@ -122,9 +122,13 @@ fn write_path_part(part: &[u8], out: &mut Vec<u8>) {
         Some(dot) if is_one_of(&FILE_TYPES, &part[dot + 1..]) => part.split_at(dot),
         _ => (part, &[][..]),
     };
-    let is_kept = is_words(stem) || is_version(stem) || is_one_of(&WORDS_WITH_DIGITS, stem);
-    out.extend_from_slice(if is_kept { stem } else { MASK });
+    out.extend_from_slice(if is_plain(stem) { stem } else { MASK });
     out.extend_from_slice(file_type);
+}
+
+/// It looks like a programmer's word, and not like an id.
+pub(super) fn is_plain(part: &[u8]) -> bool {
+    is_words(part) || is_version(part) || is_one_of(&WORDS_WITH_DIGITS, part)
 }
 
 fn is_one_of(words: &[&str], text: &[u8]) -> bool {

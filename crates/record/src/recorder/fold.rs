@@ -1,10 +1,17 @@
 //! Bounds the tree: cheap subtrees become edges, exact up to their own cap, and one marked leaf each.
 
 use super::Recorder;
-use xhprof_profile::{Cost, Edge, Frame, FunctionId, Metric, Node, NodeId, visit_tree_edges};
+use xhprof_profile::{
+    Cost, Edge, Frame, FunctionId, Functions, Metric, Node, NodeId, visit_tree_edges,
+};
 
 /// A fold keeps the costliest eighth of the paths, so that the flame graph keeps its shape.
 const KEPT_SHARE: usize = 8;
+
+/// The cost of a section that is folded goes to the call around it.
+fn is_edge(functions: &Functions, callee: Frame) -> bool {
+    callee.function != FunctionId::FOLDED && functions[callee.function].is_call()
+}
 
 impl Recorder {
     #[inline]
@@ -32,7 +39,7 @@ impl Recorder {
                 if kept[id.index()] || merged[id.index()] {
                     return;
                 }
-                if edge.callee.function != FunctionId::FOLDED {
+                if is_edge(&self.functions, edge.callee) {
                     self.folded_edges.add(edge);
                 }
                 let parent = nodes[id.index()].parent;
@@ -68,26 +75,32 @@ impl Recorder {
         if self.folded_edges.count() + nodes.len() <= self.caps.folded_edges {
             return merged;
         }
-        let mut callees = vec![(Frame::default(), false); nodes.len()];
+        let mut frames = vec![Default::default(); nodes.len()];
         visit_tree_edges(
             nodes,
             &self.functions.namesakes(),
             |_| Cost::default(),
-            |id, edge| callees[id.index()] = (edge.callee, edge.reentrant),
+            |id, edge| frames[id.index()] = (edge.caller, edge.callee, edge.reentrant),
         );
         let mut is_other = vec![false; nodes.len()];
         for index in (0..nodes.len()).filter(|&index| !kept[index]) {
-            let (parent, (callee, reentrant)) = (nodes[index].parent.index(), callees[index]);
-            let edge = Edge { caller: callees[parent].0, callee, reentrant, cost: Cost::default() };
+            let (parent, (caller, callee, reentrant)) =
+                (nodes[index].parent.index(), frames[index]);
+            let edge = Edge { caller, callee, reentrant, cost: Cost::default() };
             if is_other[parent] || merged[parent] {
                 merged[index] = true;
-            } else if callee.function == FunctionId::FOLDED || self.folded_edges.contains(&edge) {
+            } else if !is_edge(&self.functions, callee) || self.folded_edges.contains(&edge) {
                 continue;
             } else if !self.is_out_of_edges() || index < self.paths_kept {
                 // What an earlier fold kept may be a caller in the table already.
                 self.folded_edges.add(edge);
             } else {
                 is_other[index] = true;
+            }
+        }
+        for (node, _) in nodes.iter_mut().zip(&merged).filter(|&(_, &is_merged)| is_merged) {
+            if !self.functions[node.function].is_call() {
+                node.cost = node.cost.without_calls();
             }
         }
         for index in (0..nodes.len()).rev() {

@@ -172,6 +172,11 @@ impl Recorder {
         }
     }
 
+    /// Leaves out time that has passed since the last charge, and was the profiler's own.
+    pub fn leave_out(&mut self, ticks: u64) {
+        self.meter.last_ticks = self.meter.last_ticks.wrapping_add(ticks);
+    }
+
     /// Makes sure that the current node is that of the call's real caller. `callers` gives the
     /// engine's frames from that caller outwards; it is read only if they differ from ours.
     #[inline(always)]
@@ -225,6 +230,19 @@ impl Recorder {
             self.steps.insert(self.calls.current, key, child);
         }
         self.open(child, site);
+    }
+
+    /// Enters a call, and inside it a section that gets all of its cost and ends with it.
+    pub fn enter_with_section(
+        &mut self,
+        function: FunctionId,
+        section: FunctionId,
+        site: CallSite,
+    ) {
+        let call = self.paths.child(self.calls.current, function);
+        self.paths.tallies[call.index()].calls += 1;
+        let section = self.paths.child(call, section);
+        self.open(section, site);
     }
 
     /// Enters a call that is left out: its cost and its callees go to its caller.

@@ -1,31 +1,44 @@
-use std::cell::RefCell;
+//! Finds the shape of a query.
+
+use std::{cell::RefCell, rc::Rc};
 
 use hashbrown::HashMap;
-use xhprof_profile::{Detail, DetailKind, Dialect, Text, sanitize};
+use xhprof_profile::{Detail, DetailKind, Dialect, Text, calls::Source};
 
+use super::shapes;
 use crate::{
     engine::{After, Frame, Object, Request, Value, Watch},
     settings,
 };
 
-pub fn argument(call: Frame<'_>, dialect: Dialect) -> Option<Detail> {
-    Some(shape(call.string_arguments().next()?, dialect))
+pub fn shape(call: Frame<'_>, source: Source) -> Option<Rc<Detail>> {
+    match source {
+        Source::Argument(dialect) => argument(call, 0, dialect),
+        Source::NamedArgument => argument(call, 1, Dialect::Postgres),
+        Source::PdoArgument => argument(call, 0, pdo_dialect(call.subject()?)),
+        Source::PdoStatement => statement(call).or_else(|| first_execution(call.subject()?)),
+        Source::Statement => statement(call),
+        Source::NamedStatement => named_statement(call),
+    }
 }
 
-pub fn pdo_argument(call: Frame<'_>) -> Option<Detail> {
-    argument(call, pdo_dialect(call.subject()?))
+/// Only strings count towards the index.
+fn argument(call: Frame<'_>, index: usize, dialect: Dialect) -> Option<Rc<Detail>> {
+    Some(shapes::of(DetailKind::Sql(dialect), call.string_arguments().nth(index)?))
 }
 
-pub fn pdo_statement(call: Frame<'_>) -> Option<Detail> {
-    let statement = call.subject()?;
-    Some(shape(statement.first_declared_property()?.string()?, pdo_dialect(statement)))
+fn first_execution(statement: Object<'_>) -> Option<Rc<Detail>> {
+    let sql = statement.first_declared_property()?.string()?;
+    let shape = shapes::of(DetailKind::Sql(pdo_dialect(statement)), sql);
+    SEEN.with_borrow_mut(|seen| seen.statements.insert(statement.handle(), shape.clone()));
+    Some(shape)
 }
 
-pub fn statement(call: Frame<'_>) -> Option<Detail> {
+fn statement(call: Frame<'_>) -> Option<Rc<Detail>> {
     SEEN.with_borrow(|seen| seen.statements.get(&call.subject()?.handle()).cloned())
 }
 
-pub fn named_statement(call: Frame<'_>) -> Option<Detail> {
+fn named_statement(call: Frame<'_>) -> Option<Rc<Detail>> {
     let name = Text::from(call.string_arguments().next()?);
     let mut connections = [call.subject().map(Object::handle), None].into_iter();
     SEEN.with_borrow(|seen| {
@@ -34,7 +47,7 @@ pub fn named_statement(call: Frame<'_>) -> Option<Detail> {
 }
 
 /// These run outside profiles too, since a connection or statement may be older than the profile.
-pub const WATCHES: &[Watch] = &[
+pub const WATCHES: [Watch; 14] = [
     Watch::after("PDO::__construct", pdo_connected),
     Watch::after("PDO::connect", pdo_connected),
     Watch::after("PDO::prepare", pdo_made_statement),
@@ -57,9 +70,9 @@ pub const WATCHES: &[Watch] = &[
 struct Seen {
     /// PDO connections and their statements.
     dialects: HashMap<u32, Dialect>,
-    statements: HashMap<u32, Detail>,
+    statements: HashMap<u32, Rc<Detail>>,
     /// PostgreSQL's statements by connection and name. `None` holds the latest of any connection.
-    named: HashMap<(Option<u32>, Text), Detail>,
+    named: HashMap<(Option<u32>, Text), Rc<Detail>>,
 }
 
 /// Some programs give every statement a new name.
@@ -69,10 +82,6 @@ thread_local! { static SEEN: RefCell<Seen> = RefCell::default() }
 
 pub fn end_request() {
     SEEN.take();
-}
-
-fn shape(sql: &[u8], dialect: Dialect) -> Detail {
-    sanitize::detail(DetailKind::Sql(dialect), sql)
 }
 
 fn pdo_dialect(object: Object<'_>) -> Dialect {
@@ -96,7 +105,10 @@ fn pdo_connected(_: Request<'_>, call: Frame<'_>, returned: Value<'_>) {
 fn pdo_made_statement(_: Request<'_>, call: Frame<'_>, returned: Value<'_>) {
     if let Some((connection, statement)) = call.subject().zip(returned.object()) {
         let dialect = pdo_dialect(connection);
-        SEEN.with_borrow_mut(|seen| seen.dialects.insert(statement.handle(), dialect));
+        SEEN.with_borrow_mut(|seen| {
+            seen.dialects.insert(statement.handle(), dialect);
+            seen.statements.remove(&statement.handle());
+        });
     }
 }
 
@@ -108,7 +120,7 @@ const SQLITE_PREPARED: After =
 /// A connection's `prepare` returns the statement; a statement's own prepares itself.
 fn prepared(request: Request<'_>, call: Frame<'_>, returned: Value<'_>, dialect: Dialect) {
     let Some(statement) = returned.object().or(call.subject()) else { return };
-    let shape = settings::COLLECT_ADDITIONAL_INFO.get(request).then(|| argument(call, dialect));
+    let shape = settings::COLLECT_ADDITIONAL_INFO.get(request).then(|| argument(call, 0, dialect));
     SEEN.with_borrow_mut(|seen| match shape.flatten() {
         Some(shape) => seen.statements.insert(statement.handle(), shape),
         None => seen.statements.remove(&statement.handle()),
@@ -120,7 +132,7 @@ fn postgres_prepared(request: Request<'_>, call: Frame<'_>, _: Value<'_>) {
     if let (Some(name), Some(sql)) = (strings.next(), strings.next())
         && settings::COLLECT_ADDITIONAL_INFO.get(request)
     {
-        let shape = shape(sql, Dialect::Postgres);
+        let shape = shapes::of(DetailKind::Sql(Dialect::Postgres), sql);
         SEEN.with_borrow_mut(|seen| {
             if seen.named.len() >= MAX_NAMED_STATEMENTS {
                 seen.named.clear();

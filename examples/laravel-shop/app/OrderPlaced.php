@@ -1,0 +1,12 @@
+<?php
+
+declare(strict_types=1);
+
+namespace App;
+
+final class OrderPlaced
+{
+    public function __construct(public readonly int $cart)
+    {
+    }
+}

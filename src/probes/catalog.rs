@@ -1,0 +1,151 @@
+//! Turns frames into a profile's functions, and builds each name only once.
+
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+use xhprof_profile::{
+    Detail, Function, FunctionId, Functions, Text,
+    calls::{self, Call},
+};
+use xhprof_record::recorder::Key;
+
+use super::{io, sections::SECTIONS};
+use crate::engine::{Frame, Section};
+
+/// Past this many distinct queries, URLs and keys in one profile, new ones share one name.
+const MAX_DETAILS: usize = 2_000;
+
+#[derive(Clone, Copy)]
+enum Entry {
+    Plain(FunctionId),
+    Detailed(FunctionId, &'static Call),
+    Starts(FunctionId, &'static Section),
+    Ignored,
+}
+
+#[derive(Clone, Copy)]
+pub enum Resolved {
+    /// Every frame of its function gets the same answer.
+    Plain(FunctionId),
+    Detailed(FunctionId),
+    /// With the section that it starts, if that has a name.
+    Starts(FunctionId, Option<FunctionId>),
+}
+
+impl Resolved {
+    pub fn function(self) -> FunctionId {
+        let (Self::Plain(id) | Self::Detailed(id) | Self::Starts(id, _)) = self;
+        id
+    }
+
+    /// The outer first.
+    pub fn functions(self) -> impl Iterator<Item = FunctionId> {
+        let section = if let Self::Starts(_, section) = self { section } else { None };
+        std::iter::once(self.function()).chain(section)
+    }
+}
+
+#[derive(Default)]
+pub struct Catalog {
+    entries: HashMap<Key, Entry>,
+    sections: HashMap<[usize; 3], FunctionId>,
+    /// It holds on to each detail, so that no other gets its address.
+    detailed: HashMap<(FunctionId, *const Detail), (FunctionId, Rc<Detail>)>,
+    details: HashSet<Rc<Detail>>,
+    ignored: HashSet<Text>,
+    names_by_detail: bool,
+}
+
+impl Catalog {
+    pub fn new(ignored: HashSet<Text>, names_by_detail: bool) -> Self {
+        Self { ignored, names_by_detail, ..Self::default() }
+    }
+
+    pub fn ignores(&self, function: &Function) -> bool {
+        self.ignored.contains(&function.name)
+    }
+
+    /// `None` for an ignored function.
+    #[inline]
+    pub fn resolve(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<Resolved> {
+        let identity = frame.identity();
+        let known = self.entries.get(&identity).copied();
+        Some(match known.unwrap_or_else(|| self.learn(frame, identity, functions)) {
+            Entry::Plain(id) => Resolved::Plain(id),
+            Entry::Detailed(id, call) => {
+                Resolved::Detailed(self.with_detail(id, io::detail(frame, call), functions))
+            }
+            Entry::Starts(id, section) => {
+                Resolved::Starts(id, self.section(frame, section, functions))
+            }
+            Entry::Ignored => return None,
+        })
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, frame: Frame<'_>, identity: Key, functions: &mut Functions) -> Entry {
+        let function = frame.describe();
+        #[cfg(feature = "fault-injection")]
+        assert!(*function.name != *b"xhprof_test_panic", "injected fault");
+
+        let may_have_detail = self.names_by_detail && function.kind.io().is_some();
+        let call = may_have_detail.then(|| calls::find(&function.name)).flatten();
+        let section = SECTIONS.iter().find(|section| section.is_started_by(&function.name));
+        let entry = match (call.filter(|call| call.is_named_by_detail()), section) {
+            _ if self.ignores(&function) => Entry::Ignored,
+            (Some(call), _) => Entry::Detailed(functions.record(function), call),
+            (None, Some(section)) => Entry::Starts(functions.record(function), section),
+            (None, None) => Entry::Plain(functions.record(function)),
+        };
+        if self.entries.len() < Functions::MAX_RECORDED {
+            self.entries.insert(identity, entry);
+        }
+        entry
+    }
+
+    #[inline(never)]
+    fn section(
+        &mut self,
+        frame: Frame<'_>,
+        section: &Section,
+        functions: &mut Functions,
+    ) -> Option<FunctionId> {
+        let name = frame.section_name(section)?;
+        match name.key().filter(|_| self.sections.len() < Functions::MAX_RECORDED) {
+            Some(key) => Some(*self.sections.entry(key).or_insert_with(|| name.record(functions))),
+            None => Some(name.record(functions)),
+        }
+    }
+
+    #[inline]
+    pub fn with_detail(
+        &mut self,
+        plain: FunctionId,
+        detail: Option<Rc<Detail>>,
+        functions: &mut Functions,
+    ) -> FunctionId {
+        let Some(detail) = detail else { return plain };
+        let known = self.detailed.get(&(plain, Rc::as_ptr(&detail))).map(|(id, _)| *id);
+        known.unwrap_or_else(|| self.learn_detail(plain, detail, functions))
+    }
+
+    #[inline(never)]
+    fn learn_detail(
+        &mut self,
+        plain: FunctionId,
+        detail: Rc<Detail>,
+        functions: &mut Functions,
+    ) -> FunctionId {
+        if self.details.len() < MAX_DETAILS {
+            self.details.insert(detail.clone());
+        }
+        let kept =
+            self.details.get(&detail).map_or_else(Detail::overflow, |kept| Detail::clone(kept));
+        let id = functions.record(Function { detail: Some(kept), ..functions[plain].clone() });
+        if self.detailed.len() == 2 * MAX_DETAILS {
+            self.detailed.clear();
+        }
+        self.detailed.insert((plain, Rc::as_ptr(&detail)), (id, detail));
+        id
+    }
+}

@@ -1,0 +1,288 @@
+//! Gives each I/O call to its row of the ledger.
+
+use hashbrown::HashMap;
+use xhprof_profile::{
+    Function, FunctionId, IoKey, IoKind, Kind, Profile, Role, Verb,
+    calls::{Access, Call, Probe},
+};
+use xhprof_record::{
+    io::{Answer, Ledger, Row},
+    recorder::FiberSwitch,
+};
+
+use super::{
+    stacks::{MAX_DEPTH, Stacks},
+    transfers::Transfers,
+};
+use crate::{
+    engine::{Frame, Object, Request, Stream, Value, WallClock},
+    probes::io::{self, Subject, cache, http, streams},
+};
+
+/// Streams' ids are never used again, so a worker would collect them for ever.
+const MAX_STREAMS: usize = 10_000;
+/// In place of a frame, for a URL that some other builtin opens than those of the table.
+const URL_OPENER: usize = 1;
+
+/// An open call goes by its frame's address, which is even, or else by an odd number.
+fn is_frame(id: usize) -> bool {
+    id.is_multiple_of(2)
+}
+
+fn id_of(fetched: Object<'_>) -> usize {
+    2 * fetched.handle() as usize + 1
+}
+
+pub struct IoRecorder {
+    ledger: Ledger,
+    clock: WallClock,
+    stacks: Stacks,
+    with_details: bool,
+    /// What each statement, result or cursor was last used for, by its handle.
+    objects: HashMap<u32, Row>,
+    /// The same for the sockets of HTTP and of caches.
+    sockets: HashMap<u64, Row>,
+    transfers: Transfers,
+    /// That of the `http://` stream which was opened last, until its builtin returns.
+    answer: Option<Answer>,
+}
+
+impl IoRecorder {
+    pub fn new(with_details: bool) -> Self {
+        let (ledger, stacks, objects, sockets, transfers) = Default::default();
+        let clock = WallClock::start();
+        Self { ledger, clock, stacks, with_details, objects, sockets, transfers, answer: None }
+    }
+
+    pub fn finish(mut self, profile: &mut Profile) {
+        let now = self.clock.ticks();
+        self.transfers.close(None, &mut self.ledger);
+        self.ledger.finish(now, self.clock.nanoseconds_per_tick(), profile);
+    }
+
+    /// `None` where the call is no I/O.
+    #[inline]
+    pub fn call_starts(
+        &mut self,
+        request: Request<'_>,
+        frame: Frame<'_>,
+        call: &Call,
+    ) -> Option<()> {
+        let id = frame.site().frame.0;
+        let is_inside = |outer| !is_frame(outer) || frame.callers().any(|caller| caller.0 == outer);
+        let mut socket = None;
+        let known = match call.probe {
+            Probe::Fetch => frame.subject().and_then(|object| self.objects.get(&object.handle())),
+            Probe::Stream(access) => {
+                let stream = streams::waited_for(frame, access)?;
+                socket = Some(stream)
+                    .filter(|&stream| access == Access::Write && streams::is_socket(stream));
+                self.sockets.get(&stream.id)
+            }
+            _ => None,
+        };
+        let known = known.copied();
+        if let Some(row) = known.filter(|_| socket.is_none()) {
+            self.ledger.begin(id, row, self.clock.ticks(), is_inside);
+            return Some(());
+        }
+        let started = self.clock.ticks();
+        let row = match socket.and_then(|socket| self.commands(request, frame, socket)).or(known) {
+            Some(row) => Some(row),
+            None => self.new_call(request, frame, call),
+        };
+        let now = self.clock.ticks();
+        request.leave_out(now.wrapping_sub(started));
+        row.map(|row| self.ledger.begin(id, row, now, is_inside))
+            .or((call.probe == Probe::TransferEnd).then_some(()))
+    }
+
+    /// The row that gets the call's time.
+    fn new_call(&mut self, request: Request<'_>, frame: Frame<'_>, call: &Call) -> Option<Row> {
+        let object = |index| frame.argument(index)?.object();
+        let subject = match call.probe {
+            Probe::Redis | Probe::Memcached | Probe::Apcu => {
+                cache::subject(frame, call, self.with_details)
+            }
+            Probe::Path => streams::path(frame, call, self.with_details)?,
+            Probe::Socket => streams::socket(frame, call),
+            Probe::TransferStart => {
+                let (multi, easy) = (object(0)?, object(1)?);
+                let detail = http::url_of(easy.curl()?).filter(|_| self.with_details);
+                let row = self.count(request, Some(frame), Subject { detail, ..Subject::of(call) });
+                self.transfers.start(multi, easy, row, &mut self.ledger);
+                return None;
+            }
+            Probe::TransferEnd => {
+                match object(1) {
+                    Some(easy) => self.transfers.remove(easy, &mut self.ledger),
+                    None => self.transfers.close(Some(object(0)?.handle()), &mut self.ledger),
+                }
+                return None;
+            }
+            _ => Subject {
+                detail: self.with_details.then(|| io::detail(frame, call)).flatten(),
+                ..Subject::of(call)
+            },
+        };
+        Some(self.count(request, Some(frame), subject))
+    }
+
+    /// The last of the commands that are written to a cache's socket. Its answer is read next.
+    fn commands(
+        &mut self,
+        request: Request<'_>,
+        frame: Frame<'_>,
+        socket: Stream<'_>,
+    ) -> Option<Row> {
+        let commands = cache::written(frame.argument(1)?.string()?, self.with_details);
+        let last =
+            commands.fold(None, |_, command| Some(self.count(request, Some(frame), command)))?;
+        self.bind(socket, last);
+        Some(last)
+    }
+
+    fn bind(&mut self, socket: Stream<'_>, row: Row) {
+        if self.sockets.len() == MAX_STREAMS {
+            self.sockets.clear();
+        }
+        self.sockets.insert(socket.id, row);
+    }
+
+    /// Counts one call of the builtin, or without one a fetch in a `foreach`.
+    fn count(&mut self, request: Request<'_>, builtin: Option<Frame<'_>>, subject: Subject) -> Row {
+        let Self { ledger, stacks, .. } = self;
+        let Subject { kind, role, verb, detail } = subject;
+        let plain = match builtin {
+            Some(frame) => (stacks.catalog.resolve(frame, &mut ledger.functions))
+                .map_or(FunctionId::TRUNCATED, |resolved| resolved.function()),
+            None => ledger.functions.record(Function::new(Kind::Sql, "foreach")),
+        };
+        let function = stacks.catalog.with_detail(plain, detail, &mut ledger.functions);
+        request.with_stack(MAX_DEPTH, |stack| {
+            let skipped = usize::from(builtin.is_some());
+            let frame = stacks.locate(stack, skipped, ledger);
+            let row = ledger.row(function, IoKey { frame, kind, role, verb, status: 0 });
+            if ledger.count(row) {
+                stacks.show_loops(stack, skipped, row, ledger);
+            }
+            row
+        })
+    }
+
+    #[inline]
+    pub fn call_ends(
+        &mut self,
+        request: Request<'_>,
+        frame: Frame<'_>,
+        call: &Call,
+        result: Value<'_>,
+    ) {
+        // A class of the program's is a fetched row.
+        let made = result
+            .object()
+            .filter(|object| object.class().is_builtin() && object.class().name() != b"stdClass");
+        if call.probe == Probe::TransferEnd {
+            // A new multi handle may have the number of one that was freed with its transfers.
+            return made
+                .into_iter()
+                .for_each(|multi| self.transfers.close(Some(multi.handle()), &mut self.ledger));
+        }
+        let Some((mut row, ticks)) = self.ledger.end(frame.site().frame.0, self.clock.ticks())
+        else {
+            return;
+        };
+        match call.probe {
+            Probe::Curl => {
+                if let Some(curl) = frame.subject().and_then(Object::curl) {
+                    self.ledger.settle(row, http::answer_of(curl), ticks);
+                }
+            }
+            Probe::Path if self.ledger.kind(row) == IoKind::Http => {
+                row =
+                    self.answer.take().map_or(row, |answer| self.ledger.settle(row, answer, ticks));
+                if let Some(stream) = result.stream() {
+                    self.bind(stream, row)
+                }
+            }
+            Probe::Transfers => {
+                if let Some((multi, running)) =
+                    frame.subject().zip(frame.argument(1).and_then(Value::integer))
+                    && frame.builtin_name() == Some(b"curl_multi_exec")
+                {
+                    self.transfers.driven(request, multi, running);
+                }
+            }
+            Probe::Query(_) | Probe::Fetch => self.remember(frame.subject(), row),
+            _ => {}
+        }
+        self.remember(made, row);
+    }
+
+    fn remember(&mut self, object: Option<Object<'_>>, row: Row) {
+        self.objects.extend(object.map(|object| (object.handle(), row)));
+    }
+
+    pub fn fetch_starts(&mut self, request: Request<'_>, result: Object<'_>) {
+        let row = self.objects.get(&result.handle()).copied().unwrap_or_else(|| {
+            let subject = Subject {
+                kind: IoKind::Sql,
+                role: Role::Support,
+                verb: Verb::default(),
+                detail: None,
+            };
+            let row = self.count(request, None, subject);
+            self.remember(Some(result), row);
+            row
+        });
+        self.ledger.begin(id_of(result), row, self.clock.ticks(), |_| true);
+    }
+
+    pub fn fetch_ends(&mut self, result: Object<'_>) {
+        self.ledger.end(id_of(result), self.clock.ticks());
+    }
+
+    pub fn url_opens(&mut self, request: Request<'_>, url: &[u8]) {
+        let innermost =
+            request.with_stack(1, |stack| stack.frames().next().map(|frame| frame.site().frame.0));
+        let is_told = |(id, row)| Some(id) == innermost && self.ledger.kind(row) == IoKind::Http;
+        if self.ledger.innermost().is_some_and(is_told) {
+            return;
+        }
+        let detail = self.with_details.then(|| http::url(url));
+        let subject =
+            Subject { kind: IoKind::Http, role: Role::Request, verb: Verb::default(), detail };
+        let row = request.with_stack(1, |stack| {
+            let builtin = stack.frames().next().filter(|frame| frame.is_builtin());
+            builtin.map(|frame| self.count(request, Some(frame), subject))
+        });
+        if let Some(row) = row {
+            self.ledger.begin(URL_OPENER, row, self.clock.ticks(), |_| true)
+        }
+    }
+
+    pub fn url_opened(&mut self, method: &[u8], status_line: Option<&[u8]>) {
+        let answer = Answer {
+            method: Verb::new(method),
+            status: status_line.and_then(http::status_in).unwrap_or(0),
+        };
+        match self.ledger.end(URL_OPENER, self.clock.ticks()) {
+            Some((row, ticks)) => drop(self.ledger.settle(row, answer, ticks)),
+            None => self.answer = Some(answer),
+        }
+    }
+
+    pub fn warning(&mut self, message: &[u8]) {
+        if let Some(answer) = self.answer.as_mut().filter(|answer| answer.status == 0) {
+            answer.status = http::status_in_warning(message).unwrap_or(0);
+        }
+    }
+
+    pub fn fatal_error(&mut self) {
+        self.ledger.end_all(self.clock.ticks());
+    }
+
+    pub fn switch_fiber(&mut self, switch: FiberSwitch) {
+        self.ledger.switch_fiber(switch, self.clock.ticks());
+    }
+}

@@ -1,0 +1,105 @@
+//! Finds an I/O call's stack in the ledger, and the loops on it.
+
+use xhprof_profile::{IoFrame, Loop, NodeId, is_application};
+use xhprof_record::{
+    io::{Ledger, Pass, Progress, Row},
+    recorder::Key,
+};
+
+use crate::{
+    engine::{Frame, Stack},
+    probes::catalog::{Catalog, Resolved},
+};
+
+/// A deeper stack keeps its innermost frames.
+pub const MAX_DEPTH: usize = 512;
+
+/// They call a function once for each element.
+const ITERATING: [&[u8]; 7] = [
+    b"array_map",
+    b"array_filter",
+    b"array_reduce",
+    b"array_walk",
+    b"array_walk_recursive",
+    b"iterator_apply",
+    b"preg_replace_callback",
+];
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    parent: NodeId,
+    /// Zero where the frame's arguments matter too.
+    identity: Key,
+    line: u32,
+    own: NodeId,
+    /// Its section's, if it starts one.
+    innermost: NodeId,
+}
+
+#[derive(Default)]
+pub struct Stacks {
+    pub catalog: Catalog,
+    /// The last stack, outermost first. The next mostly shares its start.
+    last: Vec<Step>,
+}
+
+impl Stacks {
+    /// The node of all frames but the `skipped` innermost.
+    #[inline]
+    pub fn locate(&mut self, stack: Stack<'_>, skipped: usize, ledger: &mut Ledger) -> NodeId {
+        let mut node = if stack.is_truncated { ledger.truncated() } else { NodeId::ROOT };
+        let frames = stack.frames().skip(skipped);
+        if self.last.len() < frames.len() {
+            self.last.resize(frames.len(), Step::default());
+        }
+        for (step, frame) in self.last.iter_mut().zip(frames.rev()) {
+            let (identity, line) = (frame.identity(), frame.line());
+            if (step.parent, step.identity, step.line) != (node, identity, line) {
+                *step = new_step(node, frame, &mut self.catalog, ledger);
+            }
+            node = step.innermost;
+        }
+        node
+    }
+
+    /// For the stack that was located last.
+    #[cold]
+    pub fn show_loops(&self, stack: Stack<'_>, skipped: usize, row: Row, ledger: &mut Ledger) {
+        let frames = stack.frames().skip(skipped);
+        let steps = self.last[..frames.len()].iter().rev();
+        let mut callee = None;
+        let passes = frames.zip(steps).flat_map(move |(frame, step)| {
+            let element = callee.replace(frame).and_then(Frame::first_argument_bits);
+            let iterates = frame.builtin_name().is_some_and(|name| ITERATING.contains(&name));
+            let mapping = element.filter(|_| iterates).map(|bits| (0, Progress::Hint(bits)));
+            // The lines of `eval()`'s code are no file's.
+            let loops = frame.open_loops().filter(move |_| step.own != step.parent);
+            loops.chain(mapping).map(move |(line, progress)| Pass {
+                at: Loop { frame: step.own, line },
+                progress,
+                is_in_application: frame.file().is_some_and(is_application),
+            })
+        });
+        ledger.see_loops(row, passes);
+    }
+}
+
+#[inline(never)]
+fn new_step(parent: NodeId, frame: Frame<'_>, catalog: &mut Catalog, ledger: &mut Ledger) -> Step {
+    let (identity, line) = (frame.identity(), frame.line());
+    let mut step = Step { parent, identity, line, own: parent, innermost: parent };
+    let has_name = frame.is_call() || frame.is_file();
+    let Some(resolved) = has_name.then(|| catalog.resolve(frame, &mut ledger.functions)).flatten()
+    else {
+        return step;
+    };
+    step.own = ledger.frame(IoFrame { parent, function: resolved.function(), line });
+    step.innermost = step.own;
+    if let Resolved::Starts(_, section) = resolved {
+        step.identity = Key::default();
+        if let Some(function) = section {
+            step.innermost = ledger.frame(IoFrame { parent: step.own, function, line: 0 });
+        }
+    }
+    step
+}

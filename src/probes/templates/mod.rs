@@ -1,0 +1,46 @@
+//! Gives compiled templates the names and the lines of their sources.
+
+mod blade;
+mod twig;
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use xhprof_profile::{Function, FunctionId, Profile};
+
+pub use twig::{forget, look};
+
+/// From lines of compiled code to those of its source.
+pub trait Lines {
+    /// Zero where unknown.
+    fn source_line(&self, compiled: u32) -> u32;
+}
+
+/// What a function of compiled code is to become.
+struct Renamed {
+    function: Function,
+    lines: Rc<dyn Lines>,
+}
+
+pub fn rename(profile: &mut Profile) {
+    let mut lines = HashMap::new();
+    for id in (0..profile.functions.as_slice().len() as u32).map(FunctionId) {
+        let function = &profile.functions[id];
+        if let Some(renamed) = twig::rename(function).or_else(|| blade::rename(function)) {
+            profile.functions.replace(id, renamed.function);
+            lines.insert(id, renamed.lines);
+        }
+    }
+    if lines.is_empty() {
+        return;
+    }
+    let translate = |function, line: &mut u32| {
+        if let Some(lines) = lines.get(&function).filter(|_| *line > 0) {
+            *line = lines.source_line(*line);
+        }
+    };
+    for at in profile.io.calls.iter_mut().filter_map(|calls| calls.repeated_by.as_mut()) {
+        translate(profile.io.frames[at.frame.index()].function, &mut at.line);
+    }
+    profile.io.frames.iter_mut().for_each(|frame| translate(frame.function, &mut frame.line));
+}
