@@ -129,7 +129,7 @@ $database = new PDO('sqlite::memory:');
 $database->exec('CREATE TABLE items (id INT, name TEXT)');
 $insert = 'INSERT INTO items VALUES ' . str_repeat("(1234567, 'some name'), ", 43_700) . "(0, '')";
 report('Added by the shape of a 1 MB insert', '%.1f ms', added_by_shapes(
-    fn (): array => [$database->exec($insert), $database->exec('DELETE FROM items')],
+    fn (): array => [$database->exec($insert . ' -- ' . hrtime(true)), $database->exec('DELETE FROM items')],
 ) / 1000);
 report('Added by the shapes of 100000 small queries', '%.0f ms', added_by_shapes(function () use ($database): void {
     for ($id = 0; $id < 100_000; $id++) {

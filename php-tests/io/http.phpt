@@ -44,5 +44,5 @@ in_every_mode(function ($settings) use ($program, $api) {
 1× GET http://api/moved → 200 at script.php:13
 1× GET http://api/refused → 0 at script.php:17
 1× POST http://api/orders/{id} → 200 at script.php:4
-3× GET http://api/stock/{id} → 200 at script.php:8 in script.php:6
+3× GET http://api/stock/{id} → 200 at script.php:8
 http <= 10: kept

@@ -1,7 +1,9 @@
 //! Says which frame the ticks belong to that PHP's own thread takes.
 
+use std::ops::Range;
+
 use hashbrown::HashSet;
-use xhprof_profile::{Function, FunctionId, Functions};
+use xhprof_profile::{FunctionId, Functions};
 use xhprof_record::recorder::{CallSite, FrameId};
 
 use crate::{
@@ -18,14 +20,23 @@ enum Blame {
     WhoeverRan,
     /// The innermost frame, unless it is the call that stops the profile.
     Program,
-    Compile(Function),
+    /// One of the open compiles.
+    Compile(usize),
 }
 
 pub struct Sampled {
     catalog: Catalog,
     with_details: bool,
     /// The open compiles, innermost last: one can run an autoloader that starts another.
-    compiles: Vec<(FrameId, Function)>,
+    compiles: Vec<OpenCompile>,
+    /// Their paths in a row. Few compiles get a sample, so few are worth a name.
+    paths: Vec<u8>,
+}
+
+struct OpenCompile {
+    frame: FrameId,
+    is_eval: bool,
+    path: Range<usize>,
 }
 
 impl Sampled {
@@ -34,6 +45,7 @@ impl Sampled {
             catalog: Catalog::new(HashSet::new(), with_details),
             with_details,
             compiles: Vec::new(),
+            paths: Vec::new(),
         }
     }
 
@@ -59,8 +71,10 @@ impl Sampled {
                         .flat_map(Resolved::functions),
                 );
             }
-            if let Blame::Compile(compile) = blame {
-                stack.push(functions.record(compile));
+            if let Blame::Compile(index) = blame {
+                let (open, paths) = (&self.compiles[index], &self.paths);
+                let compile = if open.is_eval { Compile::Eval } else { Compile::File };
+                stack.push(functions.record(compile(&paths[open.path.clone()]).function()));
             }
             stack
         }
@@ -78,14 +92,22 @@ impl Callbacks<Sampler> for Sampled {
 
     fn begin_compile(&mut self, sampler: &mut Sampler, source: Compile<'_>, site: CallSite) {
         sampler.sample_if_due(self.blaming(Blame::Innermost));
-        self.compiles.push((site.frame, source.function()));
+        let (Compile::File(path) | Compile::Eval(path), start) = (source, self.paths.len());
+        self.paths.extend_from_slice(path);
+        let is_eval = matches!(source, Compile::Eval(_));
+        self.compiles.push(OpenCompile {
+            frame: site.frame,
+            is_eval,
+            path: start..self.paths.len(),
+        });
         sampler.claim(site.frame);
     }
 
     fn end_compile(&mut self, sampler: &mut Sampler, frame: FrameId) {
-        if let Some(index) = self.compiles.iter().rposition(|&(open, _)| open == frame) {
-            let (_, compile) = self.compiles.remove(index);
-            sampler.release(frame, self.blaming(Blame::Compile(compile)));
+        if let Some(index) = self.compiles.iter().rposition(|open| open.frame == frame) {
+            sampler.release(frame, self.blaming(Blame::Compile(index)));
+            self.compiles.remove(index);
+            self.paths.truncate(self.compiles.last().map_or(0, |open| open.path.end));
         }
     }
 

@@ -180,14 +180,16 @@ static BY_NAME: std::sync::LazyLock<hashbrown::HashMap<&[u8], &Call>> =
     std::sync::LazyLock::new(|| {
         CALLS
             .iter()
-            .flat_map(|call| call.names().map(move |name| (name.as_bytes(), call)))
+            .flat_map(|call| {
+                call.names().map(move |name| (name.trim_end_matches('*').as_bytes(), call))
+            })
             .collect()
     });
 
 pub fn find(builtin: &[u8]) -> Option<&'static Call> {
     BY_NAME.get(builtin).copied().or_else(|| {
-        let (class, method) = bstr::ByteSlice::split_once_str(builtin, "::")?;
-        let call = *BY_NAME.get(&*[class, b"::*"].concat())?;
+        let (class, method) = builtin.split_at(builtin.iter().rposition(|&byte| byte == b':')? + 1);
+        let call = *BY_NAME.get(class)?;
         let is_local = |local: &str| local.as_bytes().eq_ignore_ascii_case(method);
         (!method.starts_with(b"_") && !LOCAL_METHODS.split_ascii_whitespace().any(is_local))
             .then_some(call)

@@ -76,6 +76,13 @@ impl Function {
         (self.classic_name(), self.detail_text(), &self.file, self.line)
     }
 
+    /// The part of its identity that is hashed. A path is long, and rarely all that differs.
+    fn essence(&self) -> (&Text, Option<&Text>, u32, &[u8]) {
+        let tail =
+            self.file.as_ref().map_or(&[][..], |file| &file[file.len().saturating_sub(16)..]);
+        (self.classic_name(), self.detail_text(), self.line, tail)
+    }
+
     /// Appends `#detail`, if it has one.
     pub fn write_detail(&self, out: &mut Vec<u8>) {
         if let Some(detail) = self.detail_text() {
@@ -119,6 +126,12 @@ impl Functions {
     const MAX_SECTIONS: usize = 5_000;
     const MAX_SECTION_BYTES: usize = 256;
 
+    pub fn reserve(&mut self, functions: usize) {
+        let Self { list, ids, hasher, .. } = self;
+        ids.reserve(functions, |id| hasher.hash_one(list[id.index()].essence()));
+        list.reserve(functions);
+    }
+
     /// Like [`intern`](Self::intern), but past the caps a new function becomes `(other)`.
     pub fn record(&mut self, function: Function) -> FunctionId {
         if self.list.len() < Self::MAX_RECORDED && self.text_bytes < Self::MAX_RECORDED_BYTES {
@@ -144,16 +157,16 @@ impl Functions {
     }
 
     pub fn find(&self, function: &Function) -> Option<FunctionId> {
-        let hash = self.hasher.hash_one(function.identity());
+        let hash = self.hasher.hash_one(function.essence());
         self.ids.find(hash, |&id| self[id].identity() == function.identity()).copied()
     }
 
     pub fn intern(&mut self, function: Function) -> FunctionId {
         let Self { list, ids, hasher, text_bytes, .. } = self;
         let entry = ids.entry(
-            hasher.hash_one(function.identity()),
+            hasher.hash_one(function.essence()),
             |id| list[id.index()].identity() == function.identity(),
-            |id| hasher.hash_one(list[id.index()].identity()),
+            |id| hasher.hash_one(list[id.index()].essence()),
         );
         *entry
             .or_insert_with(|| {
@@ -180,10 +193,10 @@ impl Functions {
         }
         let Self { list, ids, hasher, .. } = self;
         let old = std::mem::replace(&mut list[id.index()], function);
-        if let Ok(entry) = ids.find_entry(hasher.hash_one(old.identity()), |&known| known == id) {
+        if let Ok(entry) = ids.find_entry(hasher.hash_one(old.essence()), |&known| known == id) {
             entry.remove();
         }
-        let hash = |id: &FunctionId| hasher.hash_one(list[id.index()].identity());
+        let hash = |id: &FunctionId| hasher.hash_one(list[id.index()].essence());
         ids.insert_unique(hash(&id), id, hash);
     }
 

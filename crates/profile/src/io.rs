@@ -145,6 +145,11 @@ pub struct IoBuilder {
 }
 
 impl IoBuilder {
+    pub fn reserve(&mut self, frames: usize) {
+        self.frames.reserve(frames);
+        self.io.frames.reserve(frames);
+    }
+
     pub fn find_frame(&self, frame: IoFrame) -> Option<NodeId> {
         self.frames.get(&frame).copied()
     }

@@ -17,12 +17,14 @@ const WORDPRESS_SCRIPTS: &str = "wp-activate wp-blog-header wp-comments-post wp-
     wp-links-opml wp-load wp-login wp-mail wp-settings wp-signup wp-trackback xmlrpc";
 
 pub fn is_application(path: &[u8]) -> bool {
-    let script = path.rsplit_str("/").next().and_then(|name| name.strip_suffix(b".php"));
-    let is_script = |name: &str| script == Some(name.as_bytes());
-    // Symfony keeps its generated container and proxies there.
-    let is_generated = path.rfind("/var/cache/").is_some_and(|at| at > 0);
-    !(is_generated
-        || FOLDERS.iter().any(|folder| path.contains_str(folder))
-        || ROOTS.iter().any(|root| path.starts_with_str(root))
-        || WORDPRESS_SCRIPTS.split_ascii_whitespace().any(is_script))
+    let script =
+        path.rsplit(|&byte| byte == b'/').next().and_then(|name| name.strip_suffix(b".php"));
+    let is_framework_folder = |at: usize| {
+        // Symfony keeps its generated container and proxies in the project's `var/cache`.
+        FOLDERS.iter().any(|folder| path[at..].starts_with_str(folder))
+            || at > 0 && path[at..].starts_with(b"/var/cache/")
+    };
+    !(ROOTS.iter().any(|root| path.starts_with_str(root))
+        || (0..path.len()).any(|at| path[at] == b'/' && is_framework_folder(at))
+        || WORDPRESS_SCRIPTS.split_ascii_whitespace().any(|name| script == Some(name.as_bytes())))
 }

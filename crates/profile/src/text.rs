@@ -1,6 +1,6 @@
 use std::{fmt, ops::Deref};
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use serde::{Deserialize, Serialize, Serializer};
 
 /// A name, path or label from PHP: any bytes, usually UTF-8.
@@ -33,7 +33,7 @@ impl fmt::Display for Text {
 
 impl Serialize for Text {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.to_str() {
+        match str::from_utf8(self) {
             Ok(text) => serializer.serialize_str(text),
             Err(_) => serializer.serialize_bytes(self),
         }

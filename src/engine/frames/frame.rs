@@ -244,6 +244,19 @@ impl<'a> Frame<'a> {
         Some((code, code.index_of(self.data().opline.addr())?))
     }
 
+    /// Its function and its instruction, which are only compared. It reads nothing but the frame.
+    #[inline(always)]
+    pub fn spot(self) -> [usize; 2] {
+        [self.function().addr(), self.data().opline.addr()]
+    }
+
+    /// An equal spot means the same code until the request ends. Opcache's code has no refcount.
+    pub fn spot_lasts(self) -> bool {
+        self.op_array().is_some_and(|code| {
+            code.refcount.is_null() || self.is_stable() && !self.name().is_null()
+        })
+    }
+
     /// That of the call which it is making. Zero where unknown.
     #[inline(always)]
     pub fn line(self) -> u32 {

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use xhprof_profile::{
     IoKind, Role,
     calls::{Access, Call},
+    sanitize,
 };
 
 use super::{Subject, http};
@@ -19,7 +20,7 @@ pub fn path(frame: Frame<'_>, call: &Call, with_details: bool) -> Option<Subject
         let detail = with_details.then(|| http::url(path));
         return Some(Subject { kind: IoKind::Http, detail, ..Subject::of(call) });
     }
-    let has_wrapper = starts("data:") || path[..path.len().min(40)].contains_str("://");
+    let has_wrapper = starts("data:") || sanitize::is_url(path);
     (!has_wrapper || ["file:", "ftp:", "ftps:", "php://stdin"].into_iter().any(starts))
         .then(|| Subject::of(call))
 }
@@ -33,7 +34,7 @@ pub fn socket(frame: Frame<'_>, call: &Call) -> Subject {
 }
 
 pub fn is_socket(stream: Stream<'_>) -> bool {
-    stream.label().contains_str("socket")
+    stream.label().split(|&byte| byte == b'/').next().is_some_and(|name| name.ends_with(b"_socket"))
 }
 
 /// The stream of a call that may have to wait for the system.

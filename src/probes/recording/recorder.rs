@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use xhprof_profile::{
     Function, FunctionId, IoKey, IoKind, Kind, Profile, Role, Verb,
-    calls::{Access, Call, Probe},
+    calls::{Access, Call, Probe, Source},
 };
 use xhprof_record::{
     io::{Answer, Ledger, Row},
@@ -33,6 +33,10 @@ fn id_of(fetched: Object<'_>) -> usize {
     2 * fetched.handle() as usize + 1
 }
 
+fn makes_statement(call: &Call) -> bool {
+    call.role == Role::Preparation && call.probe != Probe::Query(Source::NamedArgument)
+}
+
 pub struct IoRecorder {
     ledger: Ledger,
     clock: WallClock,
@@ -42,6 +46,9 @@ pub struct IoRecorder {
     objects: HashMap<u32, Row>,
     /// The same for the sockets of HTTP and of caches.
     sockets: HashMap<u64, Row>,
+    /// Holds the time of each prepare until its statement is executed. So a prepare needs no stack.
+    unsent: Option<Row>,
+    prepared: HashMap<u32, u64>,
     transfers: Transfers,
     /// That of the `http://` stream which was opened last, until its builtin returns.
     answer: Option<Answer>,
@@ -49,9 +56,20 @@ pub struct IoRecorder {
 
 impl IoRecorder {
     pub fn new(with_details: bool) -> Self {
-        let (ledger, stacks, objects, sockets, transfers) = Default::default();
-        let clock = WallClock::start();
-        Self { ledger, clock, stacks, with_details, objects, sockets, transfers, answer: None }
+        let (stacks, objects, sockets, unsent, prepared, transfers) = Default::default();
+        let (ledger, clock) = (Ledger::new(), WallClock::start());
+        Self {
+            ledger,
+            clock,
+            stacks,
+            with_details,
+            objects,
+            sockets,
+            unsent,
+            prepared,
+            transfers,
+            answer: None,
+        }
     }
 
     pub fn finish(mut self, profile: &mut Profile) {
@@ -81,7 +99,7 @@ impl IoRecorder {
             }
             _ => None,
         };
-        let known = known.copied();
+        let known = known.copied().or_else(|| makes_statement(call).then(|| self.unsent()));
         if let Some(row) = known.filter(|_| socket.is_none()) {
             self.ledger.begin(id, row, self.clock.ticks(), is_inside);
             return Some(());
@@ -95,6 +113,20 @@ impl IoRecorder {
         request.leave_out(now.wrapping_sub(started));
         row.map(|row| self.ledger.begin(id, row, now, is_inside))
             .or((call.probe == Probe::TransferEnd).then_some(()))
+    }
+
+    fn unsent(&mut self) -> Row {
+        *self.unsent.get_or_insert_with(|| {
+            let function = self
+                .ledger
+                .functions
+                .record(Function::new(Kind::Sql, "(prepared, never executed)"));
+            let (frame, verb) = (self.ledger.truncated(), Verb::default());
+            self.ledger.row(
+                function,
+                IoKey { frame, kind: IoKind::Sql, role: Role::Preparation, verb, status: 0 },
+            )
+        })
     }
 
     /// The row that gets the call's time.
@@ -213,10 +245,28 @@ impl IoRecorder {
                     self.transfers.driven(request, multi, running);
                 }
             }
-            Probe::Query(_) | Probe::Fetch => self.remember(frame.subject(), row),
+            // A connection's `prepare` returns the statement; a statement's own prepares itself.
+            _ if makes_statement(call) => {
+                match made.or(frame.subject().filter(|_| result.is_true())) {
+                    Some(statement) => self.prepared.extend([(statement.handle(), ticks)]),
+                    None => {
+                        let refused = self.new_call(request, frame, call).unwrap_or(row);
+                        self.ledger.move_time(row, refused, ticks);
+                    }
+                }
+            }
+            Probe::Query(_) | Probe::Fetch => {
+                let statement = frame.subject();
+                let prepare =
+                    statement.and_then(|statement| self.prepared.remove(&statement.handle()));
+                if let Some((unsent, ticks)) = self.unsent.zip(prepare) {
+                    self.ledger.move_time(unsent, row, ticks);
+                }
+                self.remember(statement, row);
+            }
             _ => {}
         }
-        self.remember(made, row);
+        self.remember(made.filter(|_| Some(row) != self.unsent), row);
     }
 
     fn remember(&mut self, object: Option<Object<'_>>, row: Row) {

@@ -28,7 +28,8 @@ const ITERATING: [&[u8]; 7] = [
 #[derive(Clone, Copy, Default)]
 struct Step {
     parent: NodeId,
-    /// Zero where the frame's arguments matter too.
+    /// Zero where that is not enough to know the frame again, and likewise the identity.
+    spot: [usize; 2],
     identity: Key,
     line: u32,
     own: NodeId,
@@ -53,8 +54,10 @@ impl Stacks {
             self.last.resize(frames.len(), Step::default());
         }
         for (step, frame) in self.last.iter_mut().zip(frames.rev()) {
-            let (identity, line) = (frame.identity(), frame.line());
-            if (step.parent, step.identity, step.line) != (node, identity, line) {
+            let is_known = step.parent == node
+                && (step.spot == frame.spot()
+                    || (step.identity, step.line) == (frame.identity(), frame.line()));
+            if !is_known {
                 *step = new_step(node, frame, &mut self.catalog, ledger);
             }
             node = step.innermost;
@@ -77,7 +80,8 @@ impl Stacks {
             loops.chain(mapping).map(move |(line, progress)| Pass {
                 at: Loop { frame: step.own, line },
                 progress,
-                is_in_application: frame.file().is_some_and(is_application),
+                is_in_application: !matches!(progress, Progress::Position(_))
+                    && frame.file().is_some_and(is_application),
             })
         });
         ledger.see_loops(row, passes);
@@ -87,7 +91,8 @@ impl Stacks {
 #[inline(never)]
 fn new_step(parent: NodeId, frame: Frame<'_>, catalog: &mut Catalog, ledger: &mut Ledger) -> Step {
     let (identity, line) = (frame.identity(), frame.line());
-    let mut step = Step { parent, identity, line, own: parent, innermost: parent };
+    let spot = if frame.spot_lasts() { frame.spot() } else { [0; 2] };
+    let mut step = Step { parent, spot, identity, line, own: parent, innermost: parent };
     let has_name = frame.is_call() || frame.is_file();
     let Some(resolved) = has_name.then(|| catalog.resolve(frame, &mut ledger.functions)).flatten()
     else {
@@ -96,7 +101,7 @@ fn new_step(parent: NodeId, frame: Frame<'_>, catalog: &mut Catalog, ledger: &mu
     step.own = ledger.frame(IoFrame { parent, function: resolved.function(), line });
     step.innermost = step.own;
     if let Resolved::Starts(_, section) = resolved {
-        step.identity = Key::default();
+        (step.spot, step.identity) = Default::default();
         if let Some(function) = section {
             step.innermost = ledger.frame(IoFrame { parent: step.own, function, line: 0 });
         }

@@ -32,9 +32,9 @@ thread_local! {
 }
 
 pub fn rename(function: &Function) -> Option<Renamed> {
-    let hash = function.file_name()?.strip_suffix(b".php")?;
-    let is_part = matches!(function.kind, Kind::File | Kind::Compile) || function.is_anonymous();
-    (is_hash(hash) && is_part).then_some(())?;
+    (matches!(function.kind, Kind::File | Kind::Compile) || function.name.ends_with(b"}"))
+        .then_some(())?;
+    is_hash(function.file_name()?.strip_suffix(b".php")?).then_some(())?;
     let view = view_of(function.file.as_ref()?)?;
     let in_views = view.source.rsplit_once_str("/views/").map(|(_, rest)| rest);
     let name = in_views.or(view.source.rsplit_str("/").next())?;

@@ -2,8 +2,8 @@
 
 use xhprof_profile::Loop;
 
-/// The first call may be the only one, so it is not worth a look.
-const CALLS_LOOKED_AT: std::ops::RangeInclusive<u8> = 2..=6;
+/// A look reads all the code on the stack, and fewer than five calls are no repeat.
+const CALLS_LOOKED_AT: std::ops::RangeInclusive<u8> = 4..=8;
 const MAX_PASSES: usize = 32;
 
 /// How far a loop has got.
@@ -21,6 +21,7 @@ pub enum Progress {
 pub struct Pass {
     pub at: Loop,
     pub progress: Progress,
+    /// Of no account for a `foreach`.
     pub is_in_application: bool,
 }
 
@@ -55,6 +56,6 @@ impl LoopFinder {
         let own = || self.last_look.iter().filter(|pass| pass.is_in_application);
         let unseen = (own().find(|pass| pass.progress == Progress::Unknown))
             .or_else(|| own().find(|pass| matches!(pass.progress, Progress::Hint(_))));
-        self.moved.or(unseen.filter(|_| self.calls > 2).map(|pass| pass.at))
+        self.moved.or(unseen.filter(|_| self.calls > *CALLS_LOOKED_AT.start()).map(|pass| pass.at))
     }
 }

@@ -50,6 +50,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// With room for a usual request, which would spend more on growing the tables than on filling them.
+    pub fn new() -> Self {
+        let mut ledger = Self::default();
+        ledger.functions.reserve(400);
+        ledger.table.reserve(800);
+        ledger
+    }
+
     pub fn frame(&mut self, frame: IoFrame) -> NodeId {
         if self.table.io.frames.len() < MAX_FRAMES {
             return self.table.frame(frame);
@@ -140,11 +148,15 @@ impl Ledger {
         let IoFrame { parent, function, .. } = self.table.io.frames[key.frame.index()];
         let key = IoKey { frame: parent, verb: answer.method, status: answer.status, ..key };
         let answered = self.row(function, key);
-        for (Row(row), sign) in [(row, -1), (answered, 1)] {
-            self.table.io.calls[row].count += sign;
-            self.table.io.calls[row].wall += sign * ticks as i64;
-        }
+        self.table.io.calls[row.0].count -= 1;
+        self.table.io.calls[answered.0].count += 1;
+        self.move_time(row, answered, ticks);
         answered
+    }
+
+    pub fn move_time(&mut self, from: Row, to: Row, ticks: u64) {
+        self.table.io.calls[from.0].wall -= ticks as i64;
+        self.table.io.calls[to.0].wall += ticks as i64;
     }
 
     /// A transfer is timed by whoever runs it, and not in ticks.
