@@ -28,6 +28,7 @@ pub struct Facts {
     cpu: Option<i64>,
     peak: Option<i64>,
     peak_is_lower_bound: bool,
+    calls: Option<i64>,
     queries: Option<i64>,
     split: Option<Vec<Share>>,
 }
@@ -64,6 +65,7 @@ impl Facts {
             cpu: totals.cpu,
             peak: totals.peak_memory.map(|peak| peak.at_least),
             peak_is_lower_bound: totals.peak_memory.is_some_and(|peak| !peak.is_exact()),
+            calls: totals.calls,
             queries: totals.count(IoKind::Sql),
             split: totals.split.map(|split| {
                 let share = |(kind, percent): (Part, u32)| Share {

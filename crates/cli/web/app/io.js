@@ -27,7 +27,7 @@ export function splitHeading({ profile: { facts }, mean }) {
   if (!facts.split) return "";
   const part = (/** @type {Share} */ { kind, title, percent, time }) =>
     html`<li>
-      <i class="swatch part-${kind}"></i>${title} <b>${percent}%</b> <small>${mean(time, "wall")}</small>
+      <i class="swatch part-${kind}"></i>${title} <b>${percent}%</b> <small>${time > 0 ? mean(time, "wall") : ""}</small>
     </li>`;
   return html`<div class="kinds">
     ${splitBar(facts.split)}
@@ -43,7 +43,7 @@ export function describe({ profile: { functions }, mean }, operation, most) {
     html`<a title="${functions.name[id]} ${place(functions, id)}" href=${amended({ fn: id })}>${text}</a>`;
   const { issuers, label, statuses } = operation;
   const issuer = (/** @type {Operation["issuers"][0]} */ { site: at, repeatedBy, count: sent }) =>
-    html`<p class="issuer">
+    html`<div class="issuer">
       ${issuers.length > 1 && sent > 0 ? `${mean(sent, "calls")}×` : ""}
       ${site(at)}${
         repeatedBy === null
@@ -52,11 +52,11 @@ export function describe({ profile: { functions }, mean }, operation, most) {
             ? ", in a loop"
             : html`, in the loop at ${site(repeatedBy)}`
       }
-    </p>`;
+    </div>`;
   return html`<a class="sql" href=${amended({ fn: operation.function })}
       >${label}${statuses ? html` <span class="quiet">→ ${statuses}</span>` : ""}</a
     >${issuers.slice(0, most).map(issuer)}
-    ${issuers.length > most ? html`<p class="issuer">and ${count(issuers.length - most)} more</p>` : ""}`;
+    ${issuers.length > most ? html`<div class="issuer">and ${count(issuers.length - most)} more</div>` : ""}`;
 }
 
 /** How often it was done; of several runs, in the one that did it most. @param {Operation} operation */

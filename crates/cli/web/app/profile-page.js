@@ -116,7 +116,7 @@ function heading({ profile, mean }) {
       ${facts.cpu === null ? "" : figure(METRIC_NAMES.cpu, mean(facts.cpu, "cpu"))}
       ${metrics.includes("memory") ? figure(METRIC_NAMES.memory, mean(total.memory, "memory")) : ""}
       ${facts.peak === null ? "" : figure("Peak memory", peakMemory(facts, source.runs))}
-      ${metrics.includes("calls") ? figure(METRIC_NAMES.calls, mean(total.calls, "calls")) : ""}
+      ${facts.calls === null ? "" : figure(METRIC_NAMES.calls, mean(facts.calls, "calls"))}
       ${facts.queries ? figure("Queries", mean(facts.queries, "calls")) : ""}
     </dl>
     ${boot.profile ? "" : actions(profile)}

@@ -40,6 +40,7 @@ interface Facts {
   cpu: number | null;
   peak: number | null;
   peakIsLowerBound: boolean;
+  calls: number | null;
   queries: number | null;
   split: Share[] | null;
 }

@@ -36,3 +36,5 @@ function page(int $products): void
 
 xhprof_label('route', $argv[2]);
 page((int) $argv[1]);
+require __DIR__ . '/vendor/library.php';
+\library_outer();

@@ -66,7 +66,7 @@ viewerTest("a new run appears by itself and leads to a file and line", async ({ 
   writeFileSync(join(folder, "cut.xhprof.json"), '{"xhprof_format":1,"mode"');
   await shows(page, "tr.damaged", "the file is cut short");
   await page.getByRole("link", { name: "shop.php" }).click();
-  await shows(page, ".finding", /30×.*SELECT price.*Shop\\price.*repeated in\s*Shop\\total/s);
+  await shows(page, ".finding", /30×.*SELECT price.*shop.php:12, in the loop at\s*shop.php:17/s);
   await frames(page, "Shop\\total").click();
   assert.equal(await page.locator(".location").innerText(), `${SHOP}:15`);
   await shows(page, "ol[aria-label=Callers]", "Shop\\page");
@@ -129,6 +129,22 @@ viewerTest("the tables have the figures of the report", async ({ page, folder, o
   await page.getByRole("link", { name: /^Queries/ }).click();
   await page.getByRole("searchbox").fill("");
   assert.match(await page.locator("tbody tr").first().innerText(), /WHERE id = \?.*12×/s);
+});
+
+viewerTest("time goes by kind, other I/O has its line, and a library folds", async ({ page, folder, open }) => {
+  const { file, id } = record(folder, 30);
+  const waits = JSON.parse(report(file, "--json")).split.find(({ kind }) => kind === "wait");
+  await open();
+  assert.ok((await page.locator("td .split").getAttribute("title")).includes(`other waits ${waits.percent}%`));
+  await open(`#/profile?ids=${id}`);
+  await shows(page, ".kinds li", `other waits ${waits.percent}%`);
+  await page.getByRole("link", { name: /^Other I\/O/ }).click();
+  await shows(page, "tbody tr", /usleep\s*shop.php:20/);
+  await click(page, "Flame graph");
+  await frames(page, "library_inner").waitFor();
+  await click(page, "Only my code");
+  await frames(page, "library_inner").waitFor({ state: "detached" });
+  await frames(page, "library_outer").waitFor();
 });
 
 viewerTest("two runs compare", async ({ page, folder, open }) => {
@@ -311,6 +327,7 @@ viewerTest("no page is wider than a phone", async ({ page, folder, open }) => {
     run,
     `${run}&tab=functions&fn=4`,
     `${run}&tab=queries`,
+    `${run}&tab=io`,
     both,
     `${both}&tab=functions`,
   ]) {
