@@ -20,6 +20,9 @@ const BOUND: &[&str] = &[
     "ZEND_(RETURN|RETURN_BY_REF|GENERATOR_RETURN|FREE|FE_FREE|FE_FETCH_RW?|SEND_VAL|SEND_VAL_EX)",
     "ZEND_LIVE_(LOOP|MASK)|IS_CV|HASH_FLAG_PACKED|IS_OBJ_FREE_CALLED|zend_iterator_unwrap",
     "php_file_le_p?stream|php_stream_get_url_stream_wrappers_hash_global",
+    "_?zend_mm_heap|ZEND_YIELD_FROM",
+    "zend_mm_(get_heap|[gs]et_custom_handlers)|_zend_mm_(alloc|free|realloc|block_size)|is_zend_mm",
+    "gc_collect_cycles|_?zend_gc_(get_)?status|ZEND_CALL_HAS_SYMBOL_TABLE|HASH_FLAG_UNINITIALIZED|GC_PERSISTENT",
     "zend_call_function|zend_get_constant_str",
     "ZEND_CALL_(CLOSURE|DYNAMIC|GENERATOR|RELEASE_THIS|TOP)",
     "ZEND_INI_STAGE_.*",
@@ -45,13 +48,14 @@ const BOUND: &[&str] = &[
 fn main() -> Result<(), Box<dyn Error>> {
     emit_rerun_if_env_changed();
     let php = PHPInfo::get(&find_php()?)?;
-    emit_capabilities(php.zend_version()?, php.thread_safety()?);
+    emit_capabilities(php.zend_version()?, php.thread_safety()?, php.debug()?);
     bind(php.thread_safety()?)
 }
 
-fn emit_capabilities(api: u32, is_thread_safe: bool) {
+fn emit_capabilities(api: u32, is_thread_safe: bool, is_debug: bool) {
     let capabilities = [
         ("php_zts", is_thread_safe),
+        ("php_debug", is_debug),
         // `zend_compile_string` has a third parameter.
         ("compile_position", api >= PHP_8_2),
         // Observers see builtins, and handlers can be added to a function after its first call.

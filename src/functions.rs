@@ -12,6 +12,7 @@ use xhprof_profile::{End, Flags, Reason, Run, Text};
 use crate::{
     Xhprof,
     engine::{Api, Refusal, Reply, Request, Value},
+    probes,
     session::{
         automatic,
         destination::{self, Folder},
@@ -29,6 +30,7 @@ impl Api for Xhprof {
         ("XHPROF_FLAGS_NO_BUILTINS", Flags::NO_BUILTINS),
         ("XHPROF_FLAGS_CPU", Flags::CPU),
         ("XHPROF_FLAGS_MEMORY", Flags::MEMORY),
+        ("XHPROF_FLAGS_HEAP", Flags::HEAP),
     ];
 
     fn enable(
@@ -36,9 +38,7 @@ impl Api for Xhprof {
         flags: i64,
         options: Option<Value<'_>>,
     ) -> Result<Reply, Refusal> {
-        let flags = Flags::from_bits(flags).ok_or_else(|| {
-            Refusal::ValueError(1, "must be a combination of the XHPROF_FLAGS_* constants".into())
-        })?;
+        let flags = flags_of(flags)?;
         let ignored = ignored_functions(options).ok_or_else(|| {
             let problem = "key \"ignored_functions\" must hold a string or an array of strings";
             Refusal::TypeError(2, problem.into())
@@ -46,13 +46,13 @@ impl Api for Xhprof {
         start(request, Plan::Hierarchical { flags, ignored })
     }
 
-    fn sample_enable(request: Request<'_>) -> Result<Reply, Refusal> {
-        start(request, Plan::Sampled)
+    fn sample_enable(request: Request<'_>, flags: i64) -> Result<Reply, Refusal> {
+        start(request, Plan::Sampled { flags: flags_of(flags)? })
     }
 
     fn disable(request: Request<'_>) -> Result<Reply, Refusal> {
         let profile = match running::owner(*request) {
-            Some(Owner::Program) => request.stop_profiling(),
+            Some(Owner::Program) => probes::heap::stop_profiling(*request),
             Some(Owner::Automatic) => None,
             None => running::take_unsaved().filter(|profile| profile.run.reason == Reason::Manual),
         };
@@ -109,6 +109,11 @@ impl Api for Xhprof {
             _ => Ok(Reply::Null),
         }
     }
+}
+
+fn flags_of(bits: i64) -> Result<Flags, Refusal> {
+    let problem = || "must be a combination of the XHPROF_FLAGS_* constants".into();
+    Flags::from_bits(bits).ok_or_else(|| Refusal::ValueError(1, problem()))
 }
 
 /// `None` for a wrong type.

@@ -26,7 +26,7 @@ impl Extension for Xhprof {
         settings::definitions()
     }
 
-    const LISTENER: &dyn Listener = &probes::IoListener;
+    const LISTENER: &dyn Listener = &probes::Probes;
 
     fn watches(builtins: Builtins<'_>) -> Vec<Watch> {
         automatic::WATCHES
@@ -67,7 +67,7 @@ impl Extension for Xhprof {
     fn request_ending(request: Request<'_>) {
         running::close_request(*request);
         if request.is_profiling() {
-            probes::request_ending(request);
+            probes::look(request);
         }
     }
 

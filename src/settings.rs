@@ -80,11 +80,13 @@ pub static AUTO_FLAGS: Setting<Flags> =
                 b"no_builtins" => Some(bits | Flags::NO_BUILTINS),
                 b"cpu" => Some(bits | Flags::CPU),
                 b"memory" => Some(bits | Flags::MEMORY),
+                b"heap" => Some(bits | Flags::HEAP),
                 digits => Some(bits | number::<i64>(digits)?),
             }
         });
-        bits.and_then(Flags::from_bits)
-            .ok_or("a list of no_builtins, cpu and memory, or the sum of their values 1, 2 and 4")
+        bits.and_then(Flags::from_bits).ok_or(
+            "a list of no_builtins, cpu, memory and heap, or the sum of their values 1, 2, 4 and 8",
+        )
     });
 
 pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BeforeRequest, |text| {

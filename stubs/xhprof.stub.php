@@ -28,6 +28,13 @@ const XHPROF_FLAGS_CPU = 2;
 const XHPROF_FLAGS_MEMORY = 4;
 
 /**
+ * Samples allocations, for the bytes that each call path allocated and left live, and who holds them.
+ *
+ * @var int
+ */
+const XHPROF_FLAGS_HEAP = 8;
+
+/**
  * Starts counting and timing every call. Does nothing while a profile of the program's own runs.
  *
  * @param int $flags A combination of the XHPROF_FLAGS_* constants.
@@ -56,8 +63,11 @@ function xhprof_disable(): ?array
 /**
  * Starts sampling the stack every `xhprof.sampling_interval` microseconds. Does nothing while a
  * profile of the program's own runs.
+ *
+ * @param int $flags Of the XHPROF_FLAGS_* constants, CPU and HEAP have an effect.
+ * @throws ValueError For a flag that does not exist.
  */
-function xhprof_sample_enable(): void
+function xhprof_sample_enable(int $flags = 0): void
 {
 }
 

@@ -1,7 +1,7 @@
 <?php
 
 // Usage: run.php EXTENSION.so [TABLE...]
-// Tables: tracing, resources, jit, sampling, jit-sampling, costs. docs/overhead.md has the method.
+// Tables: tracing, resources, jit, sampling, jit-sampling, costs, heap. docs/overhead.md has the method.
 // WORKLOADS=a,b picks workloads.
 
 declare(strict_types=1);
@@ -85,6 +85,8 @@ function sampling(): void
         'Plain' => [Php::NO_JIT, 'none'],
         'Sampling' => [$settings, 'xhprof-sampled'],
         'Sampling, no hooks' => [[...$settings, 'xhprof.hooks=none'], 'xhprof-sampled'],
+        'With CPU' => [$settings, 'xhprof-sampled-cpu'],
+        'With the heap' => [$settings, 'xhprof-sampled-heap'],
         'Excimer' => $excimer ? [[...Php::NO_JIT, ...$excimer], 'excimer'] : null,
     ]);
     table('Sampling every millisecond', LIBRARIES, $entrants, null, 20);
@@ -105,16 +107,22 @@ function sampling_under_jit(): void
     ], null, 20);
 }
 
+function script(string $name, string $command): void
+{
+    global $xhprof;
+    $php = Php::command([...Php::NO_JIT, $xhprof], [__DIR__ . "/$name.php", $command]);
+    proc_close(proc_open($php, [], $pipes)) && exit(1);
+}
+
 $xhprof = 'extension=' . realpath($argv[1]);
 echo 'PHP ', PHP_VERSION, ", opcache on. The peer is tideways_xhprof with the CPU's counter as its clock.\n";
-foreach (array_slice($argv, 2) ?: ['tracing', 'resources', 'jit', 'sampling', 'jit-sampling', 'costs'] as $table) {
+foreach (array_slice($argv, 2) ?: ['tracing', 'resources', 'jit', 'sampling', 'jit-sampling', 'costs', 'heap'] as $table) {
     match ($table) {
         'tracing' => against_tideways('Wall time, JIT off', Php::NO_JIT, '', true, 10),
         'resources' => against_tideways('With CPU and memory, JIT off', Php::NO_JIT, '-all', false, 2),
         'jit' => against_tideways('Wall time, tracing JIT', Php::JIT, '', true, 10),
         'sampling' => sampling(),
         'jit-sampling' => sampling_under_jit(),
-        'costs' => proc_close(proc_open(Php::command([...Php::NO_JIT, $xhprof], [__DIR__ . '/costs.php']), [], $pipes))
-            && exit(1),
+        'costs', 'heap' => script($table, dirname($argv[1]) . '/xhprof'),
     };
 }

@@ -27,6 +27,8 @@ $run = match ($profiler) {
         xhprof_enable(XHPROF_FLAGS_CPU | XHPROF_FLAGS_MEMORY), $workload(), xhprof_disable(),
     ],
     'xhprof-sampled' => fn (): array => [xhprof_sample_enable(), $workload(), xhprof_sample_disable()],
+    'xhprof-sampled-cpu' => fn (): array => [xhprof_sample_enable(XHPROF_FLAGS_CPU), $workload(), xhprof_sample_disable()],
+    'xhprof-sampled-heap' => fn (): array => [xhprof_sample_enable(XHPROF_FLAGS_HEAP), $workload(), xhprof_sample_disable()],
     'tideways' => fn (): array => [tideways_xhprof_enable(), $workload(), tideways_xhprof_disable()],
     'tideways-all' => fn (): array => [
         tideways_xhprof_enable(TIDEWAYS_XHPROF_FLAGS_CPU | TIDEWAYS_XHPROF_FLAGS_MEMORY),

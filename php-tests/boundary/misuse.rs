@@ -5,6 +5,8 @@
 
 use std::cell::Cell;
 
+use xhprof_record::recorder::FrameId;
+
 use crate::engine::{self, Frame, Php, Request, Sampler};
 
 #[cfg(misuse = "write_a_lane")] // module `profiler` is private
@@ -41,7 +43,7 @@ fn send(php: Php<'_>) {
 
 #[cfg(misuse = "take_the_sampler_to_a_thread")] // cannot be sent between threads safely
 fn send(sampler: &mut Sampler) {
-    std::thread::scope(|scope| drop(scope.spawn(|| sampler.sample_if_due(|_, _| Vec::new()))));
+    std::thread::scope(|scope| drop(scope.spawn(|| sampler.claim(FrameId(0)))));
 }
 
 #[cfg(misuse = "use_unsafe")] // usage of an `unsafe` block

@@ -52,7 +52,7 @@ pub trait Api {
         options: Option<Value<'_>>,
     ) -> Result<Reply, Refusal>;
 
-    fn sample_enable(request: Request<'_>) -> Result<Reply, Refusal>;
+    fn sample_enable(request: Request<'_>, flags: i64) -> Result<Reply, Refusal>;
 
     fn disable(request: Request<'_>) -> Result<Reply, Refusal>;
 
@@ -67,6 +67,9 @@ pub(super) fn register<A: Api>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
         .not_required()
         .arg(Arg::new("flags", DataType::Long).default("0"))
         .arg(optional("options", DataType::Array, "[]"));
+    let sample_enable = FunctionBuilder::new("xhprof_sample_enable", sample_enable::<A>)
+        .not_required()
+        .arg(Arg::new("flags", DataType::Long).default("0"));
     let save = FunctionBuilder::new("xhprof_save", save::<A>).not_required().arg(optional(
         "path",
         DataType::String,
@@ -81,7 +84,7 @@ pub(super) fn register<A: Api>(module: ModuleBuilder<'_>) -> ModuleBuilder<'_> {
     let functions = [
         (enable, DataType::Void),
         (FunctionBuilder::new("xhprof_disable", disable::<A>), DataType::Array),
-        (FunctionBuilder::new("xhprof_sample_enable", sample_enable::<A>), DataType::Void),
+        (sample_enable, DataType::Void),
         (FunctionBuilder::new("xhprof_sample_disable", disable::<A>), DataType::Array),
         (save, DataType::String),
         (label, DataType::Void),
@@ -117,8 +120,9 @@ extern "C" fn enable<A: Api>(call: &mut ExecuteData, result: &mut Zval) {
 }
 
 extern "C" fn sample_enable<A: Api>(call: &mut ExecuteData, result: &mut Zval) {
-    parse!(call, c"");
-    answer(result, A::sample_enable);
+    let mut flags = 0i64;
+    parse!(call, c"|l", flags);
+    answer(result, |request| A::sample_enable(request, flags));
 }
 
 extern "C" fn disable<A: Api>(call: &mut ExecuteData, result: &mut Zval) {

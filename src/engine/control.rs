@@ -2,10 +2,10 @@
 
 use std::io;
 
-use xhprof_profile::{Metrics, Profile};
+use xhprof_profile::{Metrics, NodeId, Profile};
 
 use super::{
-    Callbacks, Php, Request, Sampler, Section, Stopwatch,
+    Callbacks, Php, Request, Sampler, Sampling, Stopwatch,
     hooks::{self, Needs},
     profiler::{Profiler, RUNNING, is_running, lanes, with_running},
     thread::Slot,
@@ -36,14 +36,17 @@ impl Request<'_> {
     /// Likewise.
     pub fn start_sampled(
         self,
-        interval_us: u64,
-        depth: u32,
-        sections: &'static [Section],
+        sampling: Sampling,
         mode: Box<dyn Callbacks<Sampler>>,
     ) -> io::Result<()> {
         if is_running() == Some(false) {
-            let may_interrupt = hooks::choice().interrupt_hazard.is_none();
-            let sampler = Sampler::start(self, interval_us, depth, may_interrupt, sections)?;
+            let choice = hooks::choice();
+            let sampler = Sampler::start(
+                self,
+                sampling,
+                choice.interrupt_hazard.is_none(),
+                choice.may_run_jit_code,
+            )?;
             let needs = Needs { user_functions: false, builtins: sampler.interrupts() };
             hooks::start::<lanes::Sampled>(needs);
             RUNNING.with(|slot| slot.fill(Profiler::Sampled(sampler, mode)));
@@ -78,6 +81,34 @@ impl Php<'_> {
         });
     }
 
+    /// A number for the running call path. [`take_places`](Self::take_places) has its node.
+    pub fn place(self) -> usize {
+        let mut place = 0;
+        with_running(|profiler| {
+            place = match profiler {
+                Profiler::Timed(stopwatch, mode) | Profiler::Measured(stopwatch, mode) => {
+                    mode.place(stopwatch)
+                }
+                Profiler::Sampled(sampler, mode) => mode.place(sampler),
+            }
+        });
+        place
+    }
+
+    /// Just before the profile stops.
+    pub fn take_places(self) -> Vec<NodeId> {
+        let mut places = Vec::new();
+        with_running(|profiler| {
+            places = match profiler {
+                Profiler::Timed(stopwatch, _) | Profiler::Measured(stopwatch, _) => {
+                    stopwatch.recorder.take_pinned()
+                }
+                Profiler::Sampled(sampler, _) => sampler.take_pinned(),
+            }
+        });
+        places
+    }
+
     pub fn stop_profiling(self) -> Option<Profile> {
         let profile = match RUNNING.with(Slot::take)? {
             Profiler::Timed(mut stopwatch, mut mode)
@@ -102,5 +133,6 @@ impl Php<'_> {
 
 pub(super) fn discard() {
     drop(RUNNING.with(Slot::take));
+    hooks::allocator::stop();
     hooks::stop();
 }

@@ -8,7 +8,7 @@ use std::{
 
 use xhprof_profile::{End, Fatal, sanitize};
 
-use super::{Php, listener::notify, sys};
+use super::{Php, hooks::allocator, listener::notify, sys};
 
 /// PHP's exit status after a fatal error.
 const DIED: c_int = 255;
@@ -17,6 +17,7 @@ static IS_LISTENING: AtomicBool = AtomicBool::new(false);
 
 struct Noted {
     end: End,
+    memory_limit: Option<u64>,
     /// An error handler may let the script go on after this one.
     is_recoverable: bool,
 }
@@ -48,6 +49,7 @@ unsafe extern "C" fn on_error(
     unsafe {
         if is_fatal {
             notify(|listener, request| listener.fatal_error(request));
+            allocator::detach();
         } else if is(sys::E_WARNING) {
             notify(|listener, request| listener.warning(request, message.unwrap_or_default()));
         }
@@ -65,10 +67,14 @@ unsafe extern "C" fn on_error(
         _ => Fatal::Error,
     };
     let end = End::Fatal { kind, file: file.map(|file| sanitize::source_path(file).into()), line };
+    let limit = message.and_then(|message| {
+        message.strip_prefix(b"Allowed memory size of ")?.split(|&byte| byte == b' ').next()
+    });
+    let memory_limit = limit.and_then(|digits| str::from_utf8(digits).ok()?.parse().ok());
     // PHP can still raise errors while its thread ends.
     let _ = NOTED.try_with(|noted| {
         if noted.borrow().as_ref().is_none_or(|first| first.is_recoverable) {
-            noted.replace(Some(Noted { end, is_recoverable }));
+            noted.replace(Some(Noted { end, memory_limit, is_recoverable }));
         }
     });
 }
@@ -78,12 +84,17 @@ impl Php<'_> {
         NOTED.take();
     }
 
+    /// The one that the script has died at.
+    pub fn exhausted_memory_limit(self) -> Option<u64> {
+        NOTED.with_borrow(|noted| noted.as_ref()?.memory_limit)
+    }
+
     /// How the script has fared since [`forget_fatal_error`](Self::forget_fatal_error).
     pub fn end_so_far(self) -> End {
         // SAFETY: a plain read of this thread's globals.
         let may_have_died = unsafe { (*sys::eg()).exit_status } == DIED;
         match NOTED.take() {
-            Some(Noted { end, is_recoverable }) if may_have_died || !is_recoverable => end,
+            Some(Noted { end, is_recoverable, .. }) if may_have_died || !is_recoverable => end,
             _ if may_have_died && !IS_LISTENING.load(Relaxed) => End::Unknown,
             _ => End::Normal,
         }

@@ -108,6 +108,7 @@ unsafe extern "C" fn start_request<E: Extension>(_: c_int, _: c_int) -> c_int {
 unsafe extern "C" fn end_request<E: Extension>(_: c_int, _: c_int) -> c_int {
     // SAFETY: the request's data is still there.
     unsafe { in_request(E::request_ending) };
+    hooks::allocator::detach();
     hooks::release_adopted();
     profiler::end_request();
     entry::IS_SERVING.set(false);

@@ -1,11 +1,11 @@
-//! Tells the extension of I/O while a profile runs, whatever its mode and its hooks.
+//! Tells the extension of I/O and the heap while a profile runs, whatever its mode and its hooks.
 
 use std::sync::OnceLock;
 
 use xhprof_profile::calls::Call;
-use xhprof_record::recorder::FiberSwitch;
+use xhprof_record::{heap::Site, recorder::FiberSwitch};
 
-use super::{Frame, Object, Request, Value, entry::in_request, profiler};
+use super::{Frame, Object, Request, Stack, Value, entry::in_request, profiler};
 
 pub trait Listener: Sync {
     /// Before a builtin that has a [`Watch::io`](super::Watch::io). False if its end is of no interest.
@@ -34,6 +34,12 @@ pub trait Listener: Sync {
 
     /// No call that is open will return.
     fn fatal_error(&self, request: Request<'_>);
+
+    /// Where the heap is recorded: `instruction` is for [`Frame::line_at`].
+    fn allocation_site(&self, request: Request<'_>, stack: Stack<'_>, instruction: usize) -> Site;
+
+    /// Likewise. Its variables are still there, and no destructor has run for them.
+    fn script_ends(&self, request: Request<'_>);
 
     fn fiber_switches(&self, request: Request<'_>, switch: FiberSwitch);
 }

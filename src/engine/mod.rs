@@ -30,7 +30,8 @@ pub use api::{Api, Refusal, Reply};
 pub use entry::{Php, Request};
 pub use extension::Extension;
 pub use frames::{
-    ArrayKey, Class, Compile, Curl, Frame, Object, Stack, Stream, Value,
+    ArrayKey, Class, Curl, Frame, Frameless, Object, Stack, Stream, Value,
+    holders::{HeapWalk, Place},
     section::{Holder, Reading, Section},
 };
 pub use hooks::{
@@ -50,7 +51,7 @@ pub use os::{
     system::{host_name, random_fraction},
 };
 pub use profiler::{Callbacks, Stopwatch};
-pub use sampler::Sampler;
+pub use sampler::{Naming, Sampler, Sampling};
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 compile_error!("xhprof needs x86-64 or arm64");

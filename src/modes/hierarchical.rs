@@ -5,7 +5,7 @@ use xhprof_profile::{Flags, Text};
 use xhprof_record::recorder::{CallSite, FiberId, FiberSwitch, FrameId, Recorder};
 
 use crate::{
-    engine::{Callbacks, Compile, Frame, Stopwatch},
+    engine::{Callbacks, Frame, Frameless, Stopwatch},
     probes::{Catalog, Resolved, SPAN},
 };
 
@@ -79,7 +79,12 @@ impl Callbacks<Stopwatch> for Hierarchical {
         stopwatch.recorder.leave_early(frame);
     }
 
-    fn begin_compile(&mut self, stopwatch: &mut Stopwatch, source: Compile<'_>, site: CallSite) {
+    fn begin_frameless(
+        &mut self,
+        stopwatch: &mut Stopwatch,
+        source: Frameless<'_>,
+        site: CallSite,
+    ) {
         stopwatch.charge();
         let function = source.function();
         if self.catalog.ignores(&function) {
@@ -90,8 +95,12 @@ impl Callbacks<Stopwatch> for Hierarchical {
         stopwatch.fold_if_full();
     }
 
-    fn end_compile(&mut self, stopwatch: &mut Stopwatch, frame: FrameId) {
+    fn end_frameless(&mut self, stopwatch: &mut Stopwatch, frame: FrameId) {
         self.end(stopwatch, frame);
+    }
+
+    fn place(&mut self, stopwatch: &mut Stopwatch) -> usize {
+        stopwatch.recorder.pin()
     }
 
     fn begin_span(&mut self, stopwatch: &mut Stopwatch, site: CallSite, name: &[u8]) {

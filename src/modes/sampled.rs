@@ -7,10 +7,11 @@ use xhprof_profile::{FunctionId, Functions};
 use xhprof_record::recorder::{CallSite, FrameId};
 
 use crate::{
-    engine::{Callbacks, Compile, Frame, Sampler, Stack},
+    engine::{Callbacks, Frame, Frameless, Naming, Sampler, Stack},
     probes::{Catalog, Resolved},
 };
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Blame {
     Innermost,
     /// The innermost frame is only just starting.
@@ -20,64 +21,79 @@ enum Blame {
     WhoeverRan,
     /// The innermost frame, unless it is the call that stops the profile.
     Program,
-    /// One of the open compiles.
-    Compile(usize),
+    /// One of the open pieces of frameless work.
+    Frameless(usize),
 }
 
 pub struct Sampled {
     catalog: Catalog,
     with_details: bool,
-    /// The open compiles, innermost last: one can run an autoloader that starts another.
-    compiles: Vec<OpenCompile>,
+    /// Innermost last: a compile can run an autoloader that starts another.
+    open: Vec<Open>,
     /// Their paths in a row. Few compiles get a sample, so few are worth a name.
     paths: Vec<u8>,
 }
 
-struct OpenCompile {
+struct Open {
     frame: FrameId,
-    is_eval: bool,
+    /// Without its path.
+    work: Frameless<'static>,
     path: Range<usize>,
 }
 
 impl Sampled {
     pub fn new(with_details: bool) -> Self {
-        Self {
-            catalog: Catalog::new(HashSet::new(), with_details),
-            with_details,
-            compiles: Vec::new(),
-            paths: Vec::new(),
-        }
+        let catalog = Catalog::new(HashSet::new(), with_details);
+        Self { catalog, with_details, open: Vec::new(), paths: Vec::new() }
     }
 
-    /// What names a stack, outermost frame first.
-    fn blaming(
-        &mut self,
-        blame: Blame,
-    ) -> impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId> {
-        move |found, functions| {
-            let is_innocent = found.frames().next().is_some_and(|innermost| match blame {
-                Blame::Innermost | Blame::Compile(_) => false,
-                Blame::Caller => true,
-                Blame::WhoeverRan => innermost.has_run_nothing(),
-                Blame::Program => innermost.is_ours(),
-            });
-            let frames = found.frames().skip(usize::from(is_innocent)).rev();
-            let mut stack = Vec::from_iter(found.is_truncated.then_some(FunctionId::TRUNCATED));
-            for frame in frames.filter(|frame| frame.is_recorded()) {
-                stack.extend(
-                    self.catalog
-                        .resolve(frame, functions)
-                        .into_iter()
-                        .flat_map(Resolved::functions),
-                );
-            }
-            if let Blame::Compile(index) = blame {
-                let (open, paths) = (&self.compiles[index], &self.paths);
-                let compile = if open.is_eval { Compile::Eval } else { Compile::File };
-                stack.push(functions.record(compile(&paths[open.path.clone()]).function()));
-            }
-            stack
+    fn blaming(&mut self, blame: Blame) -> impl Naming {
+        (self, blame)
+    }
+
+    fn name_of(&self, index: usize, functions: &mut Functions) -> FunctionId {
+        let (open, path) = (&self.open[index], &self.paths[self.open[index].path.clone()]);
+        let work = match open.work {
+            Frameless::File(_) => Frameless::File(path),
+            Frameless::Eval(_) => Frameless::Eval(path),
+            Frameless::Collection => Frameless::Collection,
+        };
+        functions.record(work.function())
+    }
+}
+
+impl Naming for (&mut Sampled, Blame) {
+    fn stack(&mut self, found: Stack<'_>, functions: &mut Functions) -> Vec<FunctionId> {
+        let (mode, blame) = (&mut *self.0, self.1);
+        let is_innocent = found.frames().next().is_some_and(|innermost| match blame {
+            Blame::Innermost | Blame::Frameless(_) => false,
+            Blame::Caller => true,
+            Blame::WhoeverRan => innermost.has_run_nothing(),
+            Blame::Program => innermost.is_ours(),
+        });
+        // A collection runs destructors, and the first of them takes the ticks so far.
+        let collection =
+            mode.open.iter().rposition(|open| matches!(open.work, Frameless::Collection));
+        let collection = collection.filter(|&index| blame != Blame::Frameless(index));
+        let mut stack = Vec::from_iter(found.is_truncated.then_some(FunctionId::TRUNCATED));
+        for frame in found.frames().skip(usize::from(is_innocent)).rev() {
+            let resolved = frame.is_recorded().then(|| mode.catalog.resolve(frame, functions));
+            stack.extend(resolved.flatten().into_iter().flat_map(Resolved::functions));
+            let set_off = collection.filter(|&index| mode.open[index].frame == frame.site().frame);
+            stack.extend(set_off.map(|index| mode.name_of(index, functions)));
         }
+        if let Blame::Frameless(index) = blame {
+            stack.push(mode.name_of(index, functions));
+        }
+        stack
+    }
+
+    fn frame(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<FunctionId> {
+        self.0.catalog.function(frame, functions)
+    }
+
+    fn is_frameless(&self) -> bool {
+        matches!(self.1, Blame::Frameless(_))
     }
 }
 
@@ -90,25 +106,29 @@ impl Callbacks<Sampler> for Sampled {
         sampler.sample_if_due(self.blaming(Blame::Innermost));
     }
 
-    fn begin_compile(&mut self, sampler: &mut Sampler, source: Compile<'_>, site: CallSite) {
+    fn begin_frameless(&mut self, sampler: &mut Sampler, work: Frameless<'_>, site: CallSite) {
         sampler.sample_if_due(self.blaming(Blame::Innermost));
-        let (Compile::File(path) | Compile::Eval(path), start) = (source, self.paths.len());
+        let (work, path) = match work {
+            Frameless::File(path) => (Frameless::File(&[]), path),
+            Frameless::Eval(path) => (Frameless::Eval(&[]), path),
+            Frameless::Collection => (Frameless::Collection, &[][..]),
+        };
+        let start = self.paths.len();
         self.paths.extend_from_slice(path);
-        let is_eval = matches!(source, Compile::Eval(_));
-        self.compiles.push(OpenCompile {
-            frame: site.frame,
-            is_eval,
-            path: start..self.paths.len(),
-        });
+        self.open.push(Open { frame: site.frame, work, path: start..self.paths.len() });
         sampler.claim(site.frame);
     }
 
-    fn end_compile(&mut self, sampler: &mut Sampler, frame: FrameId) {
-        if let Some(index) = self.compiles.iter().rposition(|open| open.frame == frame) {
-            sampler.release(frame, self.blaming(Blame::Compile(index)));
-            self.compiles.remove(index);
-            self.paths.truncate(self.compiles.last().map_or(0, |open| open.path.end));
+    fn end_frameless(&mut self, sampler: &mut Sampler, frame: FrameId) {
+        if let Some(index) = self.open.iter().rposition(|open| open.frame == frame) {
+            sampler.release(frame, self.blaming(Blame::Frameless(index)));
+            self.open.remove(index);
+            self.paths.truncate(self.open.last().map_or(0, |open| open.path.end));
         }
+    }
+
+    fn place(&mut self, sampler: &mut Sampler) -> usize {
+        sampler.pin(self.blaming(Blame::Innermost))
     }
 
     fn begin_watched(&mut self, sampler: &mut Sampler, frame: FrameId) {

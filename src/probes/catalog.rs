@@ -68,9 +68,7 @@ impl Catalog {
     /// `None` for an ignored function.
     #[inline]
     pub fn resolve(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<Resolved> {
-        let identity = frame.identity();
-        let known = self.entries.get(&identity).copied();
-        Some(match known.unwrap_or_else(|| self.learn(frame, identity, functions)) {
+        Some(match self.entry(frame, functions) {
             Entry::Plain(id) => Resolved::Plain(id),
             Entry::Detailed(id, call) => {
                 Resolved::Detailed(self.with_detail(id, io::detail(frame, call), functions))
@@ -80,6 +78,21 @@ impl Catalog {
             }
             Entry::Ignored => return None,
         })
+    }
+
+    /// Without a detail or a section, and so without a look at the frame's arguments.
+    pub fn function(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<FunctionId> {
+        match self.entry(frame, functions) {
+            Entry::Plain(id) | Entry::Detailed(id, _) | Entry::Starts(id, _) => Some(id),
+            Entry::Ignored => None,
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Entry {
+        let identity = frame.identity();
+        let known = self.entries.get(&identity).copied();
+        known.unwrap_or_else(|| self.learn(frame, identity, functions))
     }
 
     #[inline(never)]

@@ -3,14 +3,16 @@
 
 mod catalog;
 mod frameworks;
+pub mod heap;
 mod io;
 mod recording;
 mod routes;
 mod sections;
+mod stacks;
 mod templates;
 
 pub use catalog::{Catalog, Resolved};
-pub use recording::IoListener;
+pub use recording::Probes;
 pub use sections::{SECTIONS, SPAN};
 use xhprof_profile::Profile;
 
@@ -23,19 +25,20 @@ pub fn watches(builtins: Builtins<'_>) -> impl Iterator<Item = Watch> {
 /// A profile starts.
 pub fn start(with_details: bool) {
     recording::start(with_details);
+    heap::forget();
     routes::forget();
     templates::forget();
 }
 
-/// Reads what will be gone by the time that an automatic profile stops.
-pub fn request_ending(request: Request<'_>) {
+/// Reads what is gone once the request is over, as it is when an automatic profile stops.
+pub fn look(request: Request<'_>) {
+    heap::make_sure_of_a_picture(request);
     routes::look(request);
     templates::look(request);
 }
 
 /// Adds the I/O, the templates' names and the route to a profile that has just stopped.
 pub fn complete(php: Php<'_>, profile: &mut Profile) {
-    php.request().map(request_ending);
     recording::finish(profile);
     templates::rename(profile);
     let method = profile.run.method.clone().or_else(|| php.request()?.method());

@@ -14,7 +14,7 @@ use super::{
     running::{self, Owner, Plan, Stopped},
 };
 use crate::{
-    engine::{self, Php, Request, Watch},
+    engine::{self, Php, Request, Stopwatch, Watch},
     settings,
 };
 
@@ -101,7 +101,7 @@ fn start(request: Request<'_>, mode: Mode, flags: Flags, mut run: Run) -> Option
     let id = run.id.clone();
     let plan = match mode {
         Mode::Hierarchical => Plan::Hierarchical { flags, ignored: HashSet::new() },
-        Mode::Sampled => Plan::Sampled,
+        Mode::Sampled => Plan::Sampled { flags },
     };
     let start = || {
         let destination = Destination::configured(request)?;
@@ -156,10 +156,9 @@ fn set_aside(stopped: Option<Stopped>) {
 }
 
 pub fn save_pending() {
-    if let Some((profile, destination)) = PENDING.take()
-        && let Err(problem) = destination.save(&profile)
-    {
-        complain(problem);
+    if let Some((profile, destination)) = PENDING.take() {
+        destination.save(&profile).err().into_iter().for_each(complain);
+        Stopwatch::recycle(profile);
     }
 }
 

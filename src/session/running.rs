@@ -7,14 +7,14 @@ use xhprof_profile::{Capture, End, Flags, Hooks, Profile, Run, Text};
 
 use super::{destination::Destination, totals::Totals};
 use crate::{
-    engine::{self, Php, Request, Watch},
+    engine::{self, Php, Request, Sampling, Watch},
     modes::{Hierarchical, Sampled},
     probes, settings,
 };
 
 pub enum Plan {
     Hierarchical { flags: Flags, ignored: HashSet<Text> },
-    Sampled,
+    Sampled { flags: Flags },
 }
 
 /// A plan that has passed [`allow`].
@@ -100,42 +100,43 @@ pub fn start(
 ) -> Result<(), String> {
     let with_details = settings::COLLECT_ADDITIONAL_INFO.get(request);
     let run = Run { started_us: engine::unix_nanoseconds() as u64 / 1000, ..run };
-    let capture = capture(request, &plan, with_details);
+    let mut capture = capture(request, &plan, with_details);
     request.forget_fatal_error();
     probes::start(with_details);
+    let (Plan::Hierarchical { flags, .. } | Plan::Sampled { flags }) = plan;
+    if flags.heap {
+        capture.no_heap = probes::heap::start(request).err().map(Into::into);
+    }
     let facts = Some(Facts { run, capture, totals: Totals::start(*request), destination });
     STATE.with_borrow_mut(|state| (state.facts, state.unsaved) = (facts, None));
-    match plan {
-        Plan::Hierarchical { flags, ignored } => {
-            let mode = Box::new(Hierarchical::new(flags, ignored, with_details));
-            request.start_hierarchical(flags.metrics(), !flags.no_builtins, mode);
-            Ok(())
-        }
-        Plan::Sampled => {
-            let interval = settings::SAMPLING_INTERVAL.get(request);
-            let depth = settings::SAMPLING_DEPTH.get(request);
-            let started = request.start_sampled(
-                interval,
-                depth,
-                probes::SECTIONS,
-                Box::new(Sampled::new(with_details)),
-            );
-            started.map_err(|error| format!("cannot sample: {error}"))
-        }
+    if let Plan::Hierarchical { ignored, .. } = plan {
+        let mode = Box::new(Hierarchical::new(flags, ignored, with_details));
+        request.start_hierarchical(flags.metrics(), !flags.no_builtins, mode);
+        return Ok(());
     }
+    let sampling = Sampling {
+        interval_us: settings::SAMPLING_INTERVAL.get(request),
+        depth: settings::SAMPLING_DEPTH.get(request),
+        measures_cpu: flags.cpu,
+        sections: probes::SECTIONS,
+    };
+    request.start_sampled(sampling, Box::new(Sampled::new(with_details))).map_err(|error| {
+        request.abandon_profile();
+        format!("cannot sample: {error}")
+    })
 }
 
 fn capture(request: Request<'_>, plan: &Plan, with_details: bool) -> Capture {
-    let hooks = engine::choice().source;
+    let (hooks, jit) = (engine::choice().source, engine::choice().may_run_jit_code);
     let mut capture =
-        Capture { details: Some(with_details), hooks: Some(hooks), ..Capture::default() };
+        Capture { details: Some(with_details), hooks: Some(hooks), jit, ..Capture::default() };
     match plan {
         Plan::Hierarchical { flags, ignored } => {
             capture.builtins = Some(!flags.no_builtins);
             capture.ignored = ignored.iter().cloned().collect();
             capture.ignored.sort_unstable();
         }
-        Plan::Sampled => {
+        Plan::Sampled { .. } => {
             capture.builtins = Some(true);
             capture.interval_us = Some(settings::SAMPLING_INTERVAL.get(request));
         }
@@ -149,12 +150,14 @@ pub fn stop(php: Php<'_>) -> Option<Stopped> {
     let Facts { mut run, capture, totals, destination } =
         STATE.with_borrow_mut(|state| state.facts.take())?;
     totals.finish(php, &mut run);
+    run.memory_limit = php.exhausted_memory_limit();
     // A fatal error says more than whatever ended the profile after it.
     run.end = match php.end_so_far() {
         End::Normal | End::Unknown if run.end.is_cut_short() => run.end,
         end => end,
     };
-    let mut profile = Profile { run, capture, ..php.stop_profiling()? };
+    php.request().map(probes::look);
+    let mut profile = Profile { run, capture, ..probes::heap::stop_profiling(php)? };
     probes::complete(php, &mut profile);
     Some(Stopped { profile, destination })
 }

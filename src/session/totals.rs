@@ -16,6 +16,7 @@ pub struct Totals {
 
 impl Totals {
     pub fn start(php: Php<'_>) -> Self {
+        php.take_collections();
         Self {
             process: std::process::id(),
             peak: PeakMeter::new(php.memory()),
@@ -43,6 +44,7 @@ impl Totals {
         run.duration_us = self.elapsed_us();
         run.response_us = self.response_us;
         run.cpu_us = (self.process == std::process::id()).then_some(cpu_us.min(run.duration_us));
+        run.gc = Some(php.take_collections());
         run.peak = self.peak.finish(php.memory(), php.highest_memory_seen());
     }
 }

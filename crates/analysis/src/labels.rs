@@ -4,6 +4,8 @@ use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
 use xhprof_profile::{End, Fatal, Function, Functions, Kind, Run};
 
+use crate::units;
+
 /// `name`, or `name#detail`.
 pub fn name(function: &Function) -> String {
     let mut name = function.name.to_vec();
@@ -71,13 +73,15 @@ pub fn subject(run: &Run) -> Option<String> {
     }
 }
 
-/// `died at the memory limit, at import.php:7`. `None` for a run that is not known to have ended early.
+/// `died at the 64 MiB memory limit, at import.php:7`. `None` unless it is known to have ended early.
 pub fn early_end(run: &Run) -> Option<String> {
     Some(match &run.end {
         End::Unknown | End::Normal => return None,
         End::Fatal { kind, file, line } => {
+            let limit = run.memory_limit.map(|limit| units::round_bytes(limit) + " ");
+            let at_limit = format!("at the {}memory limit", limit.unwrap_or_default());
             let how = match kind {
-                Fatal::MemoryLimit => "at the memory limit",
+                Fatal::MemoryLimit => &at_limit,
                 Fatal::TimeLimit => "at the time limit",
                 Fatal::Exception => "of an uncaught exception",
                 Fatal::Compile => "of code that does not compile",

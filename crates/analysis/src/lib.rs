@@ -19,6 +19,8 @@ pub mod groups;
 mod identity;
 pub mod io;
 pub mod labels;
+pub mod lines;
+pub mod memory;
 mod merge;
 mod noise;
 mod pattern;

@@ -2,8 +2,8 @@
 
 use crate::identity::SharedFunctions;
 use xhprof_profile::{
-    Capture, Cost, Edge, EdgeTable, Frame, FunctionId, IoBuilder, Metric, Metrics, Mode, NodeId,
-    Profile, Run, TreeBuilder,
+    Capture, Collections, Cost, Edge, EdgeTable, Frame, FunctionId, IoBuilder, Line, LineTable,
+    Metric, Metrics, Mode, NodeId, Profile, Run, TreeBuilder,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,7 @@ pub struct Merger {
     tree: TreeBuilder,
     edges: EdgeTable,
     io: IoBuilder,
+    lines: LineTable,
     rounding: fastrand::Rng,
 }
 
@@ -47,6 +48,7 @@ impl Default for Merger {
             tree: TreeBuilder::default(),
             edges: EdgeTable::default(),
             io: IoBuilder::default(),
+            lines: LineTable::default(),
             rounding: fastrand::Rng::with_seed(0),
         }
     }
@@ -54,13 +56,21 @@ impl Default for Merger {
 
 impl Merger {
     pub fn add(&mut self, profile: &Profile) -> Result<(), MixedModes> {
+        self.adopt(profile).map(drop)
+    }
+
+    /// Adds the run, and returns the shared id of each of its functions.
+    pub(crate) fn adopt(&mut self, profile: &Profile) -> Result<Vec<FunctionId>, MixedModes> {
         let function_ids = self.add_tree(profile, 1.0)?;
         self.io.merge(&profile.io, &function_ids);
-        Ok(())
+        for line in &profile.lines {
+            self.lines.add(Line { function: function_ids[line.function.index()], ..*line });
+        }
+        Ok(function_ids)
     }
 
     /// Counts the run `weight` times: `1.0 / rate` estimates all traffic from the runs drawn.
-    /// It adds the tree, and not the I/O. A refused run changes nothing.
+    /// It adds the tree, and not the I/O or the lines. A refused run changes nothing.
     pub fn add_weighted(&mut self, profile: &Profile, weight: f64) -> Result<(), MixedModes> {
         self.add_tree(profile, weight).map(drop)
     }
@@ -109,7 +119,9 @@ impl Merger {
         let (mode, metrics) = self.measured.0?;
         let mut nodes = self.tree.into_nodes();
         let mut folded_edges = self.edges.into_edges();
+        let mut lines = self.lines.lines;
         for metric in Metric::ALL.into_iter().filter(|&metric| !metrics.contains(metric)) {
+            lines.iter_mut().for_each(|line| (line.own[metric], line.inclusive[metric]) = (0, 0));
             nodes.iter_mut().for_each(|node| node.cost[metric] = 0);
             folded_edges.iter_mut().for_each(|edge| edge.cost[metric] = 0);
         }
@@ -118,7 +130,8 @@ impl Merger {
             run,
             capture,
             folded_edges,
-            io: self.io.io,
+            io: self.io.finish(),
+            lines,
             ..Profile::new(mode, metrics, self.functions.functions, nodes)
         })
     }
@@ -146,6 +159,8 @@ fn keep_if_equal<T: PartialEq + Default>(merged: &mut T, other: &T) {
 fn keep_shared_capture(merged: &mut Capture, capture: &Capture) {
     keep_if_equal(&mut merged.builtins, &capture.builtins);
     merged.io &= capture.io;
+    merged.jit |= capture.jit;
+    merged.no_heap = merged.no_heap.take().or_else(|| capture.no_heap.clone());
     keep_if_equal(&mut merged.details, &capture.details);
     keep_if_equal(&mut merged.interval_us, &capture.interval_us);
     keep_if_equal(&mut merged.hooks, &capture.hooks);
@@ -176,6 +191,8 @@ fn keep_shared_facts(merged: &mut Run, run: &Run) {
     merged.started_us = known_starts.min().unwrap_or(0);
     merged.duration_us = merged.duration_us.saturating_add(run.duration_us);
     merged.cpu_us = merged.cpu_us.zip(run.cpu_us).map(|(a, b)| a.saturating_add(b));
+    merged.gc = merged.gc.into_iter().chain(run.gc).reduce(Collections::plus);
+    keep_if_equal(&mut merged.memory_limit, &run.memory_limit);
     (merged.response_us, merged.peak) = (None, None);
     if run.end.is_cut_short() {
         merged.end = run.end.clone();

@@ -1,6 +1,6 @@
 //! Several runs as one profile, with what that profile no longer tells of them.
 
-use xhprof_profile::{Profile, Run};
+use xhprof_profile::{Heap, Holder, Profile, Run};
 
 use crate::{CommandTotals, Figures, Merger, MixedModes, Totals, commands::Commands, io::Repeats};
 
@@ -34,7 +34,7 @@ pub struct Summer {
     runs: usize,
     totals: Option<Totals>,
     /// Of a command whose processes are all that is summed.
-    main: Option<Run>,
+    main: Option<(Run, Option<Heap>)>,
 }
 
 impl Summer {
@@ -47,14 +47,18 @@ impl Summer {
     }
 
     fn merge(&mut self, profile: Profile) -> Result<(), MixedModes> {
-        self.merger.add(&profile)?;
+        let function_ids = self.merger.adopt(&profile)?;
         self.repeats.add(&profile);
         let process = CommandTotals::new(&profile.run, Totals::new(&profile));
         if let Some(command) = self.commands.add(&profile.run, process, CommandTotals::add) {
             self.count(command.totals);
         }
         if !profile.run.is_child() {
-            self.main = Some(profile.run);
+            let mut heap = profile.heap;
+            for Holder { origin, .. } in heap.iter_mut().flat_map(|heap| &mut heap.holders) {
+                *origin = origin.map(|(function, line)| (function_ids[function.index()], line));
+            }
+            self.main = Some((profile.run, heap));
         }
         Ok(())
     }
@@ -73,7 +77,7 @@ impl Summer {
         let Self { merger, repeats, runs, totals, main, .. } = self;
         let (processes, mut profile) = (merger.runs(), merger.finish()?);
         if let Some(main) = main.filter(|_| runs == 1) {
-            profile.run = main;
+            (profile.run, profile.heap) = main;
         }
         Some(Sum {
             figures: Figures::new(&profile),

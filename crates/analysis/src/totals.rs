@@ -1,6 +1,6 @@
 //! What a run cost in all. Every heading, list, budget and diff takes it from here.
 
-use xhprof_profile::{IoKind, Metric, Mode, Profile, Run};
+use xhprof_profile::{Cost, IoKind, Metric, Mode, Profile, Run};
 
 use crate::{
     Bounds, figures,
@@ -20,6 +20,8 @@ pub struct Totals {
     pub split: Option<Split>,
     pub net_memory: Option<i64>,
     pub peak_growth: Option<i64>,
+    /// Only its metrics of the heap count.
+    heap: Option<Cost>,
     /// The most memory in use at once, above that at the start.
     pub peak_memory: Option<Bounds>,
 }
@@ -47,12 +49,16 @@ impl Totals {
         Self {
             length,
             wall,
-            cpu: in_tree(Metric::Cpu).or(cpu),
+            cpu: match profile.mode {
+                Mode::Sampled => cpu.or(in_tree(Metric::Cpu)),
+                Mode::Hierarchical => in_tree(Metric::Cpu).or(cpu),
+            },
             calls: in_tree(Metric::Calls),
             io: counts_io.then(|| IoKind::ALL.map(count)),
             split: wall.and_then(|wall| Split::new(profile, wall)),
             net_memory: in_tree(Metric::Memory),
             peak_growth: in_tree(Metric::Peak),
+            heap: metrics.contains(Metric::Live).then_some(total),
             peak_memory: run
                 .peak
                 .map(|peak| Bounds { at_least: peak.bytes, at_most: peak.at_most }),
@@ -66,6 +72,9 @@ impl Totals {
             Metric::Cpu => self.cpu,
             Metric::Memory => self.net_memory,
             Metric::Peak => self.peak_growth,
+            Metric::Allocated | Metric::Live | Metric::PeakLive => {
+                self.heap.map(|heap| heap[metric])
+            }
         }
     }
 
@@ -89,6 +98,10 @@ impl Totals {
             split: self.split.zip(other.split).map(|(a, b)| a.plus(b)),
             net_memory: sum(self.net_memory, other.net_memory),
             peak_growth: sum(self.peak_growth, other.peak_growth),
+            heap: self.heap.zip(other.heap).map(|(mut a, b)| {
+                a += b;
+                a
+            }),
             peak_memory: peaks.map(|(a, b)| a.combine(b, i64::saturating_add)),
         }
     }

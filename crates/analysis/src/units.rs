@@ -19,6 +19,11 @@ pub fn bytes(bytes: f64) -> String {
     scaled(bytes, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"])
 }
 
+/// Without decimals where it has none, as a setting is written: `64 MiB`.
+pub fn round_bytes(number: u64) -> String {
+    bytes(number as f64).replace(".00 ", " ").replace(".0 ", " ")
+}
+
 /// Three digits, in the unit that needs no more.
 fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     let mut unit = 0;
@@ -76,10 +81,17 @@ pub fn not_measured(metric: Metric) -> String {
         Metric::Wall => "the profiler that wrote it left it out",
         Metric::Cpu => "record with `xhprof run --cpu` or XHPROF_FLAGS_CPU",
         Metric::Memory | Metric::Peak => "record with a plain `xhprof run` or XHPROF_FLAGS_MEMORY",
+        Metric::Allocated | Metric::Live | Metric::PeakLive => {
+            "record with `xhprof run --heap` or XHPROF_FLAGS_HEAP"
+        }
     };
     format!(
         "the profile has no {}; {remedy}",
-        if metric.unit() == Unit::Bytes { "memory by function" } else { metric.title() }
+        if matches!(metric, Metric::Memory | Metric::Peak) {
+            "memory by function"
+        } else {
+            metric.title()
+        }
     )
 }
 

@@ -14,5 +14,6 @@ pub mod php;
 pub mod push;
 pub mod report;
 pub mod siblings;
+mod source;
 pub mod terminal;
 pub mod viewer;

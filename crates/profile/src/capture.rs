@@ -15,6 +15,10 @@ pub struct Capture {
     /// Between samples.
     pub interval_us: Option<u64>,
     pub hooks: Option<Hooks>,
+    /// JIT code may have run, and that does not tell its lines.
+    pub jit: bool,
+    /// Why the heap was not recorded, though it was asked for.
+    pub no_heap: Option<String>,
     /// The tree was made from caller-callee pairs. No file says this, since a file keeps its pairs.
     pub has_estimated_paths: bool,
     /// What an importer found that cannot be true.

@@ -212,8 +212,9 @@ impl Functions {
             .collect()
     }
 
-    pub fn into_vec(self) -> Vec<Function> {
-        self.list
+    /// Takes another table's functions, and returns our id for each.
+    pub fn absorb(&mut self, other: Self) -> Vec<FunctionId> {
+        other.list.into_iter().map(|function| self.intern(function)).collect()
     }
 }
 

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use crate::{
-    Capture, Cost, DetailKind, Dialect, Function, FunctionId, Io, IoBuilder, IoCalls, IoFrame,
-    IoKey, Kind, Loop, Metric, NodeId, Peak, Profile, Role, Verb, calls, inclusive_costs,
+    Capture, Cost, DetailKind, Dialect, Function, FunctionId, Io, IoBuilder, IoCalls, IoKey, Kind,
+    Loop, Metric, NodeId, Peak, Profile, Role, StackFrame, Verb, calls, inclusive_costs,
     kind::OVERFLOW, sanitize,
 };
 
@@ -102,12 +102,12 @@ pub fn io(profile: &Profile) -> Io {
     }
     let mut builder = IoBuilder::default();
     let child = |builder: &mut IoBuilder, parent, function| {
-        builder.frame(IoFrame { parent, function, line: 0 })
+        builder.stacks.intern(StackFrame { parent, function, line: 0 })
     };
     let add = |builder: &mut IoBuilder, key: IoKey, cost: Cost, own: Cost, repeated_by| {
         let (count, wall) = (cost[Metric::Calls], cost[Metric::Wall]);
         builder.add(IoCalls { key, count, wall, repeated_by });
-        let time = &mut builder.io.times[key.kind as usize];
+        let time = &mut builder.times[key.kind as usize];
         *time = time.saturating_add(own[Metric::Wall]);
     };
 
@@ -139,5 +139,5 @@ pub fn io(profile: &Profile) -> Io {
             path.into_iter().fold(NodeId::ROOT, |parent, id| child(&mut builder, parent, id));
         add(&mut builder, IoKey { frame, ..key }, edge.cost, edge.cost, None);
     }
-    builder.io
+    builder.finish()
 }

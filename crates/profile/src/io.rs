@@ -5,7 +5,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{FunctionId, IoKind, NodeId};
+use crate::{FunctionId, IoKind, NodeId, StackBuilder, StackFrame};
 
 /// What a call does for its query, request or command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,15 +76,6 @@ impl From<Verb> for String {
     }
 }
 
-/// A function on the way to an I/O call. The default is `main()`, which is its own parent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct IoFrame {
-    pub parent: NodeId,
-    pub function: FunctionId,
-    /// The line that it stood at. Zero where unknown.
-    pub line: u32,
-}
-
 /// What like calls have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IoKey {
@@ -116,7 +107,7 @@ pub struct IoCalls {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Io {
     /// A tree of its own, in which a parent precedes its children.
-    pub frames: Vec<IoFrame>,
+    pub frames: Vec<StackFrame>,
     pub calls: Vec<IoCalls>,
     /// How long the program stood in each of [`IoKind::ALL`]. Unlike the calls' times, these never overlap.
     pub times: [i64; IoKind::ALL.len()],
@@ -124,59 +115,39 @@ pub struct Io {
 
 impl Default for Io {
     fn default() -> Self {
-        Self { frames: vec![IoFrame::default()], calls: Vec::new(), times: Default::default() }
-    }
-}
-
-impl Io {
-    /// A frame and its callers, up to `main()`.
-    pub fn stack(&self, frame: NodeId) -> impl Iterator<Item = (NodeId, IoFrame)> {
-        let parent = |&id: &NodeId| (id != NodeId::ROOT).then(|| self.frames[id.index()].parent);
-        std::iter::successors(Some(frame), parent).map(|id| (id, self.frames[id.index()]))
+        Self { frames: vec![StackFrame::default()], calls: Vec::new(), times: Default::default() }
     }
 }
 
 /// Grows an [`Io`] that has each frame and each key once.
 #[derive(Clone, Debug, Default)]
 pub struct IoBuilder {
-    pub io: Io,
-    frames: HashMap<IoFrame, NodeId>,
-    calls: HashMap<IoKey, usize>,
+    pub stacks: StackBuilder,
+    pub calls: Vec<IoCalls>,
+    pub times: [i64; IoKind::ALL.len()],
+    rows: HashMap<IoKey, usize>,
 }
 
 impl IoBuilder {
-    pub fn reserve(&mut self, frames: usize) {
-        self.frames.reserve(frames);
-        self.io.frames.reserve(frames);
-    }
-
-    pub fn find_frame(&self, frame: IoFrame) -> Option<NodeId> {
-        self.frames.get(&frame).copied()
-    }
-
-    /// Adds the frame if it is new.
-    pub fn frame(&mut self, frame: IoFrame) -> NodeId {
-        *self.frames.entry(frame).or_insert_with(|| {
-            self.io.frames.push(frame);
-            NodeId(self.io.frames.len() as u32 - 1)
-        })
+    pub fn finish(self) -> Io {
+        Io { frames: self.stacks.frames, calls: self.calls, times: self.times }
     }
 
     pub fn find_row(&self, key: &IoKey) -> Option<usize> {
-        self.calls.get(key).copied()
+        self.rows.get(key).copied()
     }
 
     /// The key's index in [`Io::calls`]. Adds it if it is new.
     pub fn row(&mut self, key: IoKey) -> usize {
-        *self.calls.entry(key).or_insert_with(|| {
-            self.io.calls.push(IoCalls { key, count: 0, wall: 0, repeated_by: None });
-            self.io.calls.len() - 1
+        *self.rows.entry(key).or_insert_with(|| {
+            self.calls.push(IoCalls { key, count: 0, wall: 0, repeated_by: None });
+            self.calls.len() - 1
         })
     }
 
     pub fn add(&mut self, calls: IoCalls) {
         let row = self.row(calls.key);
-        let sum = &mut self.io.calls[row];
+        let sum = &mut self.calls[row];
         sum.count = sum.count.saturating_add(calls.count);
         sum.wall = sum.wall.saturating_add(calls.wall);
         sum.repeated_by = sum.repeated_by.or(calls.repeated_by);
@@ -187,7 +158,7 @@ impl IoBuilder {
         let mut ids = vec![NodeId::ROOT];
         for frame in &other.frames[1..] {
             let (parent, function) = (ids[frame.parent.index()], functions[frame.function.index()]);
-            ids.push(self.frame(IoFrame { parent, function, ..*frame }));
+            ids.push(self.stacks.intern(StackFrame { parent, function, ..*frame }));
         }
         for calls in &other.calls {
             let key = IoKey { frame: ids[calls.key.frame.index()], ..calls.key };
@@ -195,7 +166,7 @@ impl IoBuilder {
                 calls.repeated_by.map(|at| Loop { frame: ids[at.frame.index()], ..at });
             self.add(IoCalls { key, repeated_by, ..*calls });
         }
-        for (sum, time) in self.io.times.iter_mut().zip(other.times) {
+        for (sum, time) in self.times.iter_mut().zip(other.times) {
             *sum = sum.saturating_add(time);
         }
     }

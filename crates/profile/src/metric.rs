@@ -13,6 +13,12 @@ pub enum Metric {
     Memory,
     /// How far PHP's own peak moved.
     Peak,
+    /// This and the next two are estimated from samples of the heap.
+    Allocated,
+    /// What was still there at the end.
+    Live,
+    /// What was there when there was most.
+    PeakLive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +50,17 @@ const TABLE: &[Definition] = &[
     define(Metric::Cpu, Unit::Nanoseconds, ["cpu", "cpu_ns", "cpu", "CPU time"]),
     define(Metric::Memory, Unit::Bytes, ["memory", "memory_bytes", "mu", "net memory"]),
     define(Metric::Peak, Unit::Bytes, ["peak", "peak_bytes", "pmu", "peak growth"]),
+    define(
+        Metric::Allocated,
+        Unit::Bytes,
+        ["allocated", "allocated_bytes", "allocated", "allocated memory"],
+    ),
+    define(Metric::Live, Unit::Bytes, ["live", "live_bytes", "live", "live memory"]),
+    define(
+        Metric::PeakLive,
+        Unit::Bytes,
+        ["peak_live", "peak_live_bytes", "peak_live", "live memory at the peak"],
+    ),
 ];
 
 impl Metric {
@@ -72,13 +89,17 @@ impl Metric {
         self.definition().title
     }
 
+    pub fn is_of_heap(self) -> bool {
+        matches!(self, Self::Allocated | Self::Live | Self::PeakLive)
+    }
+
     pub fn is_time(self) -> bool {
         self.unit() == Unit::Nanoseconds
     }
 }
 
 /// The metrics that a profile measured. Every other one is zero in its costs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Metrics([bool; Metric::COUNT]);
 
 impl Metrics {

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Io, Metrics, Node, NodeId,
-    Run, Timeline, edges::visit_tree_edges,
+    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Heap, Io, Line, Metrics, Node,
+    NodeId, Run, Timeline, edges::visit_tree_edges,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -10,7 +10,7 @@ use crate::{
 pub enum Mode {
     /// Every call was counted and timed.
     Hierarchical,
-    /// Stacks were sampled. The one metric is wall time: samples times their interval.
+    /// Stacks were sampled. A time is samples times their interval.
     Sampled,
 }
 
@@ -40,6 +40,10 @@ pub struct Profile {
     /// paths, so it becomes `main()`, one such leaf, and all of its edges here.
     pub folded_edges: Vec<Edge>,
     pub io: Io,
+    /// The samples' times, and the heap's metrics.
+    pub lines: Vec<Line>,
+    /// Only a single run has one.
+    pub heap: Option<Heap>,
     /// When each sample was taken. Only a single sampled run has one.
     pub timeline: Option<Timeline>,
 }
@@ -57,6 +61,8 @@ impl Profile {
             nodes,
             folded_edges: Vec::new(),
             io: Io::default(),
+            lines: Vec::new(),
+            heap: None,
             timeline: None,
         }
     }
@@ -71,7 +77,15 @@ impl Profile {
         let in_edges = (self.folded_edges.iter_mut())
             .flat_map(|edge| [&mut edge.caller.function, &mut edge.callee.function]);
         let in_io = self.io.frames.iter_mut().map(|frame| &mut frame.function);
-        in_tree.chain(in_edges).chain(in_io).for_each(|id| *id = ids[id.index()]);
+        let in_lines = self.lines.iter_mut().map(|line| &mut line.function);
+        let holders = self.heap.iter_mut().flat_map(|heap| &mut heap.holders);
+        let origins = holders.filter_map(|holder| Some(&mut holder.origin.as_mut()?.0));
+        in_tree
+            .chain(in_edges)
+            .chain(in_io)
+            .chain(in_lines)
+            .chain(origins)
+            .for_each(|id| *id = ids[id.index()]);
     }
 
     /// The inclusive cost of `main()`.

@@ -70,6 +70,26 @@ pub struct Peak {
     pub was_reset: bool,
 }
 
+/// The runs of PHP's garbage collector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Collections {
+    pub runs: u64,
+    /// With the destructors that they ran.
+    pub wall_ns: u64,
+    /// Arrays and objects.
+    pub collected: u64,
+}
+
+impl Collections {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            runs: self.runs.saturating_add(other.runs),
+            wall_ns: self.wall_ns.saturating_add(other.wall_ns),
+            collected: self.collected.saturating_add(other.collected),
+        }
+    }
+}
+
 /// Facts about the run that a profile covers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -84,6 +104,9 @@ pub struct Run {
     /// That of PHP's thread.
     pub cpu_us: Option<u64>,
     pub peak: Option<Peak>,
+    /// In bytes, where the run died at it.
+    pub memory_limit: Option<u64>,
+    pub gc: Option<Collections>,
     pub host: Option<Text>,
     pub pid: Option<u32>,
     pub parent_pid: Option<u32>,
@@ -115,6 +138,8 @@ impl Default for Run {
             response_us: None,
             cpu_us: None,
             peak: None,
+            memory_limit: None,
+            gc: None,
             host: None,
             pid: None,
             parent_pid: None,

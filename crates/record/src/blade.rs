@@ -19,7 +19,7 @@ pub fn source_path(compiled: &[u8]) -> Option<&[u8]> {
 pub fn align(source: &[u8], compiled: &[u8]) -> Vec<u32> {
     let compiled: Vec<Vec<&[u8]>> = compiled.lines().map(|line| words(line).collect()).collect();
     let mut lines = vec![0; compiled.len()];
-    let (mut next, mut extends, mut is_in_tag) = (0, 0, false);
+    let (mut next, mut extends, mut tags) = (0, 0, Tags::default());
     let find = |next: usize, wanted: &[&[u8]]| {
         let has_all = |line: &Vec<&[u8]>| {
             let mut own = line.iter();
@@ -32,27 +32,27 @@ pub fn align(source: &[u8], compiled: &[u8]) -> Vec<u32> {
             extends = number;
             continue;
         }
-        // A component's attributes are compiled into its first line, and in another order.
-        let starts_tag = line.contains_str("<x-") && !line.contains_str("<x-slot");
-        let is_tag = starts_tag || is_in_tag;
-        let closes = is_tag && line.contains_str("/>")
-            || line.contains_str("</x-") && !line.contains_str("</x-slot");
-        is_in_tag = is_tag && !line.trim_ascii_end().ends_with(b">");
-        let own: Vec<&[u8]> = kept_words(&line).collect();
-        let first = match () {
-            _ if starts_tag => {
-                find(next, &[b"$component", b"withName"]).map(|at| next.max(at.saturating_sub(1)))
+        let (mut first, mut last) = (None, None);
+        for piece in tags.split(&line) {
+            let from = last.unwrap_or(next);
+            let after = last.map_or(next, |last| last + 1);
+            // A component's attributes are compiled into its first line, and in another order.
+            let found = match piece {
+                Piece::Opens => find(after, &[b"$component", b"withName"]).map(|at| {
+                    (
+                        from.max(at.saturating_sub(1)),
+                        find(at, &[b"$component", b"withAttributes"]).unwrap_or(at),
+                    )
+                }),
+                Piece::Closes => find(after, &[RENDERS_COMPONENT]).map(|at| (at, at)),
+                Piece::Text(text) => {
+                    let own: Vec<&[u8]> = kept_words(text).collect();
+                    find(from, &own).filter(|_| !own.is_empty()).map(|at| (at, at))
+                }
+            };
+            if let Some((start, end)) = found {
+                (first, last) = (first.or(Some(start)), Some(end));
             }
-            _ if is_tag || closes || own.is_empty() => None,
-            _ => find(next, &own),
-        };
-        let mut last = first;
-        if starts_tag {
-            last =
-                first.and_then(|first| find(first, &[b"$component", b"withAttributes"])).or(first);
-        }
-        if closes {
-            last = find(last.map_or(next, |last| last + 1), &[RENDERS_COMPONENT]).or(last);
         }
         if let Some(last) = last {
             lines[first.unwrap_or(last)..=last].fill(number);
@@ -63,6 +63,50 @@ pub fn align(source: &[u8], compiled: &[u8]) -> Vec<u32> {
         *last = extends;
     }
     lines
+}
+
+enum Piece<'a> {
+    Text(&'a [u8]),
+    Opens,
+    Closes,
+}
+
+/// Follows component tags, which may span lines. A slot's tag compiles in place, like any text.
+#[derive(Default)]
+struct Tags {
+    is_open: bool,
+    quote: Option<u8>,
+    brackets: u32,
+}
+
+impl Tags {
+    fn split<'a>(&mut self, line: &'a [u8]) -> Vec<Piece<'a>> {
+        let (mut pieces, mut text) = (Vec::new(), 0);
+        for (at, &byte) in line.iter().enumerate() {
+            let is_tag = |start: &[u8]| {
+                line[at..].strip_prefix(start).is_some_and(|name| !name.starts_with(b"slot"))
+            };
+            match (self.is_open, self.quote, byte) {
+                (false, _, b'<') if is_tag(b"<x-") || is_tag(b"</x-") => {
+                    let piece = if is_tag(b"<x-") { Piece::Opens } else { Piece::Closes };
+                    pieces.extend([Piece::Text(&line[text..at]), piece]);
+                    self.is_open = true;
+                }
+                (false, ..) => {}
+                (_, Some(quote), _) => self.quote = Some(quote).filter(|_| byte != quote),
+                (_, _, b'"' | b'\'') => self.quote = Some(byte),
+                (_, _, b'(' | b'{') => self.brackets += 1,
+                (_, _, b')' | b'}') => self.brackets = self.brackets.saturating_sub(1),
+                (_, _, b'>') if self.brackets == 0 => {
+                    pieces.extend(line[..at].ends_with(b"/").then_some(Piece::Closes));
+                    (self.is_open, text) = (false, at + 1);
+                }
+                _ => {}
+            }
+        }
+        pieces.extend((!self.is_open).then(|| Piece::Text(&line[text..])));
+        pieces
+    }
 }
 
 fn is_in_word(byte: u8) -> bool {

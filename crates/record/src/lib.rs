@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod blade;
+pub mod heap;
 pub mod io;
 pub mod memory;
 pub mod recorder;

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use xhprof_profile::{
     Function, FunctionId, Kind, Metric, Profile, Text, Timeline, classic::SampleArray,
 };
-use xhprof_record::sampling::{Interval, Look, MAX_SAMPLED_PATHS, SampleLog, Sightings};
+use xhprof_record::sampling::{Interval, Look, MAX_SAMPLED_PATHS, Sample, SampleLog, Sightings};
 
 fn functions(log: &mut SampleLog, count: usize) -> Vec<FunctionId> {
     (0..count).map(|n| log.functions.intern(Function::new(Kind::User, format!("f{n}")))).collect()
@@ -23,7 +23,7 @@ fn a_log_past_its_caps_keeps_the_total_and_shows_what_it_dropped() {
         functions.iter().flat_map(|outer| functions.iter().map(move |inner| (outer, inner)))
     {
         let node = log.node_of([outer, inner]);
-        log.record(node, ticks..ticks + 3);
+        log.record(node, ticks..ticks + 3, false);
         ticks += 3;
     }
     let profile = log.finish();
@@ -42,7 +42,7 @@ fn ticks_may_come_in_any_order() {
     let mut log = SampleLog::new(100, u32::MAX);
     let [first, second] = [0, 1].map(|n| functions(&mut log, 2)[n]).map(|id| log.node_of([id]));
     for (node, ticks) in [(second, 3..4), (first, 1..2), (second, 4..5), (first, 2..3)] {
-        log.record(node, ticks);
+        log.record(node, ticks, false);
     }
     let profile = log.finish();
     assert_eq!(stacks(&profile), ["main()==>f0", "main()==>f0", "main()==>f1", "main()==>f1"]);
@@ -56,7 +56,7 @@ fn the_longest_stacks_lose_their_outer_frames_once_all_would_not_fit() {
         let function = log.functions.intern(Function::new(Kind::User, "n".repeat(1000)));
         for frames in 1..=400 {
             let node = log.node_of(vec![function; frames as usize]);
-            log.record(node, frames..frames + 1);
+            log.record(node, frames..frames + 1, false);
         }
         let stacks = stacks(&log.finish());
         assert!(stacks.iter().map(String::len).sum::<usize>() <= 33 << 20);
@@ -79,14 +79,15 @@ fn simulate(steps: &[(u64, bool)], interval_us: u64, is_late_while_running: bool
         for (&(length, runs), &function) in steps.iter().zip(&functions) {
             for _ in 0..random.u64(length / 2..=length * 3 / 2).div_ceil(20) {
                 (now, cpu) = (now + 20_000, cpu + 20_000 * u64::from(runs));
+                let sample = || Sample { functions: vec![function], lines: Vec::new() };
                 if runs && now % KERNEL_TICK == 1_300_000 && now >= next_sighting {
                     next_sighting = interval.next_sighting(now, KERNEL_TICK);
-                    sightings.saw_running(now, vec![function], &mut log);
+                    sightings.saw_running(now, sample(), &mut log);
                 }
                 let ticks = next_tick..interval.first_tick_after(now);
                 if !(ticks.is_empty() || runs && is_late_while_running) {
                     next_tick = ticks.end;
-                    let still = (!runs).then(|| vec![function]);
+                    let still = (!runs).then(sample);
                     sightings.looked(Look { time: now, cpu }, ticks, still, &mut log);
                 }
             }

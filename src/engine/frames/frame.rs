@@ -10,7 +10,7 @@ use super::{Class, Code, Object, Value, names};
 use crate::engine::sys::{self, zend_execute_data, zend_function, zend_op, zend_string, zval};
 
 /// A function with one of these flags lives in memory that is soon freed and used again.
-const TRANSIENT: u32 =
+pub(in crate::engine) const TRANSIENT: u32 =
     sys::ZEND_ACC_CLOSURE | sys::ZEND_ACC_CALL_VIA_TRAMPOLINE | sys::ZEND_ACC_NEVER_CACHE;
 
 /// A live frame that runs a function or a file's code.
@@ -261,6 +261,20 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn line(self) -> u32 {
         self.position().map_or(0, |(code, at)| code.instructions()[at].lineno)
+    }
+
+    /// That of the instruction at an address, if it is one of its own.
+    pub fn line_at(self, instruction: usize) -> Option<u32> {
+        let code = Code(self.op_array()?);
+        let exact = code.index_of(instruction).map(|index| &code.instructions()[index]);
+        exact
+            .filter(|&found| std::ptr::from_ref(found).addr() == instruction)
+            .map(|found| found.lineno)
+    }
+
+    /// It runs PHP code that is in a file.
+    pub fn has_lines(self) -> bool {
+        self.is_file() || self.is_call() && !self.is_builtin()
     }
 
     pub fn describe(self) -> Function {

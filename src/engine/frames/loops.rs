@@ -42,7 +42,10 @@ impl Frame<'_> {
                 | sys::ZEND_RETURN_BY_REF
                 | sys::ZEND_GENERATOR_RETURN
         );
-        let count = if is_leaving { 0 } else { code.0.last_live_range as usize };
+        // A generator that delegates rests on the instruction that will drop the result.
+        let delegates = u32::from(instructions[at].opcode) == sys::ZEND_FREE
+            && u32::from(instructions[at.saturating_sub(1)].opcode) == sys::ZEND_YIELD_FROM;
+        let count = if is_leaving && !delegates { 0 } else { code.0.last_live_range as usize };
         // SAFETY: there are so many ranges. Within its own, a loop's variable is valid, since an
         // exception would free it.
         (0..count).filter_map(move |index| unsafe {

@@ -29,11 +29,14 @@ pub fn function(class: Option<&[u8]>, name: &[u8], file: Option<&[u8]>, line: u3
     sanitize::source(Function { file: file.map(Into::into), line, ..Function::new(kind, name) })
 }
 
+/// Work of the engine's that has no frame.
 #[derive(Clone, Copy)]
-pub enum Compile<'a> {
+pub enum Frameless<'a> {
     File(&'a [u8]),
     /// The engine's description: `/path/file.php(8) : eval()'d code`.
     Eval(&'a [u8]),
+    /// A run of the garbage collector.
+    Collection,
 }
 
 /// `prefix`, and then the last two parts of the path.
@@ -52,10 +55,11 @@ pub fn file(path: &[u8]) -> Function {
     named_by_path(Kind::File, "file ", path)
 }
 
-impl Compile<'_> {
+impl Frameless<'_> {
     pub fn function(self) -> Function {
         match self {
             Self::File(path) => named_by_path(Kind::Compile, "load::", path),
+            Self::Collection => Function::new(Kind::Gc, "(gc)"),
             Self::Eval(place) => {
                 Function::new(Kind::Compile, [b"eval::", &*sanitize::source_path(place)].concat())
             }

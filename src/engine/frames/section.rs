@@ -50,6 +50,8 @@ pub enum Reading {
     Whole,
     /// It is a method of `$this`.
     Method,
+    /// An object of one of these classes only carries the real thing, in the named property.
+    Unwrapped(&'static [(&'static str, &'static str)]),
 }
 
 /// The strings of a name. `T` is a way to refer to one.
@@ -119,6 +121,16 @@ impl Section {
                 .iter()
                 .find_map(|name| peek::property(memory, object, class, name))?;
             (kind, pointer) = peek::value(memory, slot)?;
+        }
+        if let (Reading::Unwrapped(wrappers), sys::IS_OBJECT) = (self.reading, kind) {
+            let name = class_name(memory, pointer)?;
+            if let Some((_, property)) =
+                wrappers.iter().find(|(class, _)| name.equals(memory, class))
+            {
+                let class = field!(memory, pointer, sys::zend_object, ce);
+                let slot = peek::property(memory, pointer, class, property)?;
+                (kind, pointer) = peek::value(memory, slot)?;
+            }
         }
         let whole = |text| Parts { first: Some(text), between: "", last: None };
         if kind == sys::IS_OBJECT {

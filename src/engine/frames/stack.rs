@@ -29,6 +29,11 @@ impl<'a> Stack<'a> {
             .map(|found| unsafe { Frame::new(std::ptr::with_exposed_provenance_mut(found.frame)) })
     }
 
+    /// The main script's frame, if it is still running.
+    pub fn script(self) -> Option<Frame<'a>> {
+        self.frames().next_back().filter(|frame| frame.is_file() && !frame.is_recorded())
+    }
+
     /// Gives it at most `limit` frames.
     ///
     /// # Safety

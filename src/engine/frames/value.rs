@@ -71,27 +71,43 @@ impl<'a> Array<'a> {
             .map(Value::in_slot)
     }
 
+    pub fn count(self) -> u32 {
+        self.0.nNumOfElements
+    }
+
     pub fn values(self) -> impl DoubleEndedIterator<Item = Value<'a>> {
         self.entries().map(|(_, value)| value)
     }
 
     pub fn entries(self) -> impl DoubleEndedIterator<Item = (ArrayKey<'a>, Value<'a>)> {
+        self.slots(0).filter_map(|(index, key, slot)| {
+            let value = Value::in_slot(slot);
+            // SAFETY: a key is alive while its element is, and only a bucket has one.
+            let key = match key {
+                _ if value.is(sys::IS_UNDEF) => return None,
+                None => ArrayKey::Number(index as i64),
+                Some(bucket) => unsafe { sys::bytes_of(bucket.key) }
+                    .map_or(ArrayKey::Number(bucket.h as i64), ArrayKey::Text),
+            };
+            Some((key, value))
+        })
+    }
+
+    /// The index, the bucket if it has one, and the value of each element from `start` on.
+    pub(super) fn slots(
+        self,
+        start: usize,
+    ) -> impl DoubleEndedIterator<Item = (usize, Option<&'a sys::Bucket>, &'a zval)> {
         // SAFETY: every member of this union is made of plain numbers.
         let is_packed = unsafe { self.0.u.flags } & sys::HASH_FLAG_PACKED != 0;
         let step =
             if is_packed { sys::XHPROF_PACKED_ELEMENT_SIZE } else { size_of::<sys::Bucket>() };
         let first = sys::buckets_of(self.0);
         // SAFETY: so many elements are in use. Each starts with its value, and only a bucket has a key.
-        (0..self.0.nNumUsed as usize).filter_map(move |index| unsafe {
+        (start..self.0.nNumUsed as usize).filter_map(move |index| unsafe {
             let element = first.byte_add(index * step);
-            let value = Value::in_slot(&*element.cast::<zval>());
-            let key = match is_packed {
-                _ if value.is(sys::IS_UNDEF) => return None,
-                true => ArrayKey::Number(index as i64),
-                false => sys::bytes_of((*element).key)
-                    .map_or(ArrayKey::Number((*element).h as i64), ArrayKey::Text),
-            };
-            Some((key, value))
+            let slot = &*element.cast::<zval>();
+            (!Value(slot).is(sys::IS_UNDEF)).then(|| (index, (!is_packed).then(|| &*element), slot))
         })
     }
 }

@@ -19,6 +19,7 @@ pub struct Choice {
     pub watches_builtins: bool,
     /// JIT could otherwise be switched on later.
     pub pins_jit_off: bool,
+    pub may_run_jit_code: bool,
     /// Why the sampler must not raise PHP's interrupt.
     pub interrupt_hazard: Option<&'static str>,
 }
@@ -31,6 +32,7 @@ impl Choice {
         reason: LATE,
         watches_builtins: false,
         pins_jit_off: false,
+        may_run_jit_code: true,
         interrupt_hazard: Some(LATE),
     };
 }
@@ -53,10 +55,18 @@ pub(super) fn choose(preference: Preference, is_late: bool) -> Choice {
     };
     let pins_jit_off = source == Hooks::Proxy && jit != Jit::Impossible;
     // Compiled code is shared, so it runs even in a process whose own JIT is off.
-    let interrupt_hazard = match jit {
-        Jit::On | Jit::Off if !pins_jit_off => Some("an interrupt makes JIT code miscompute"),
+    let may_run_jit_code = jit != Jit::Impossible && !pins_jit_off;
+    let interrupt_hazard = match () {
+        _ if may_run_jit_code => Some("an interrupt makes JIT code miscompute"),
         _ if swoole::is_loaded() => Some("an interrupt makes Swoole switch coroutines"),
         _ => None,
     };
-    Choice { source, reason, watches_builtins: true, pins_jit_off, interrupt_hazard }
+    Choice {
+        source,
+        reason,
+        watches_builtins: true,
+        pins_jit_off,
+        may_run_jit_code,
+        interrupt_hazard,
+    }
 }

@@ -6,9 +6,11 @@
 //! | Observer | compiles | calls |
 //! | Either, under ZTS | | calls, compiles |
 
+pub(super) mod allocator;
 #[cfg(not(observes_builtins))]
 mod builtin_handlers;
 mod choice;
+mod collector;
 #[cfg(not(observes_fibers))]
 mod fiber_safety;
 mod fibers;
@@ -36,9 +38,10 @@ use parking_lot::RwLock;
 pub use watch::Watch;
 
 use xhprof_profile::Hooks;
+use xhprof_record::recorder::{CallSite, FrameId};
 
 use super::{
-    Frame, Request,
+    Frame, Frameless, Request,
     frames::{self, id_of},
     profiler::{
         lanes::{self, Lane},
@@ -138,6 +141,21 @@ unsafe fn end_call<L: Lane>(frame: *mut sys::zend_execute_data) {
     }
 }
 
+/// It borrows the frame that is running, which is the caller that an autoloader, an error handler or a
+/// destructor inside it will have.
+fn frameless<R>(work: Frameless<'_>, original: impl FnOnce() -> R) -> R {
+    /// The main script has no includer, and null would match the caller of a shutdown function.
+    const NO_FRAME: CallSite = CallSite { frame: FrameId(1), caller: FrameId(1) };
+    // SAFETY: the current frame is null or live.
+    let site = unsafe { (*sys::eg()).current_execute_data.as_ref() }.map_or(NO_FRAME, |running| {
+        CallSite { frame: id_of(running), caller: id_of(running.prev_execute_data) }
+    });
+    tell!(begin_frameless(work, site));
+    let result = original();
+    tell!(end_frameless(site.frame));
+    result
+}
+
 /// # Safety
 /// The module is starting.
 pub(super) unsafe fn start_module(preference: Preference, is_late: bool) {
@@ -166,7 +184,8 @@ pub(super) unsafe fn after_startup(watches: impl Iterator<Item = Watch>) {
     let Choice { source, pins_jit_off, .. } = choice();
     // SAFETY: the caller's promise.
     unsafe {
-        watch::install(interrupt::WATCHES.into_iter().chain(watches));
+        watch::install(interrupt::WATCHES.into_iter().chain(allocator::WATCHES).chain(watches));
+        collector::install();
         iterators::install();
         http_streams::install();
         // Only now, so that it comes before those of all other extensions.
@@ -196,6 +215,7 @@ pub(super) unsafe fn stop_module() {
         proxy::restore_calls();
         proxy::restore_compiles();
         hookable::stop_module();
+        collector::restore();
         http_streams::restore();
         #[cfg(not(observes_fibers))]
         fiber_safety::stop_module();

@@ -8,13 +8,10 @@ use std::{
     ffi::{c_char, c_int},
 };
 
-use xhprof_record::recorder::{CallSite, FrameId};
-
-use super::{Hook, begin_slowly, end_call, generators, stack};
+use super::{Hook, begin_slowly, end_call, frameless, generators, stack};
 use crate::engine::{
-    Compile, Frame,
-    frames::id_of,
-    profiler::{lanes::Lane, tell},
+    Frame, Frameless,
+    profiler::lanes::Lane,
     sys::{self, zend_execute_data, zend_op_array, zval},
     thread::per_thread,
 };
@@ -190,7 +187,7 @@ unsafe extern "C" fn compile_file(
     // SAFETY: the engine passes an open or named file, which goes to the original unchanged.
     unsafe {
         let path = sys::bytes_of((*file).filename).unwrap_or_default();
-        compile(Compile::File(path), || COMPILE_FILE.original()(file, kind))
+        frameless(Frameless::File(path), || COMPILE_FILE.original()(file, kind))
     }
 }
 
@@ -201,7 +198,7 @@ unsafe extern "C" fn compile_string(
 ) -> *mut zend_op_array {
     // SAFETY: the engine's own arguments go to the original unchanged.
     unsafe {
-        compile(Compile::Eval(sys::c_bytes(place).unwrap_or_default()), || {
+        frameless(Frameless::Eval(sys::c_bytes(place).unwrap_or_default()), || {
             COMPILE_STRING.original()(
                 source,
                 place,
@@ -210,23 +207,4 @@ unsafe extern "C" fn compile_string(
             )
         })
     }
-}
-
-/// A compile has no frame. It borrows that of its includer, which is the caller that an
-/// autoloader or an error handler inside the compile will have.
-fn compile(
-    source: Compile<'_>,
-    original: impl FnOnce() -> *mut zend_op_array,
-) -> *mut zend_op_array {
-    /// The main script has no includer, and null would match the caller of a shutdown function.
-    const NO_INCLUDER: CallSite = CallSite { frame: FrameId(1), caller: FrameId(1) };
-    // SAFETY: the current frame is null or live.
-    let site =
-        unsafe { (*sys::eg()).current_execute_data.as_ref() }.map_or(NO_INCLUDER, |includer| {
-            CallSite { frame: id_of(includer), caller: id_of(includer.prev_execute_data) }
-        });
-    tell!(begin_compile(source, site));
-    let code = original();
-    tell!(end_compile(site.frame));
-    code
 }

@@ -27,7 +27,8 @@ static PREVIOUS_HANDLER: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
 
 /// What is called at each tick, in a signal handler.
 pub struct Callback {
-    pub function: unsafe fn(*const ()),
+    /// It gets the register in which PHP's VM keeps the running instruction.
+    pub function: unsafe fn(*const (), usize),
     pub argument: *const (),
 }
 
@@ -154,7 +155,9 @@ unsafe extern "C-unwind" fn on_signal(
     // SAFETY: the C library's own timers go to a thread that waits for them, so this one is ours.
     unsafe {
         match PREVIOUS_HANDLER.load(Relaxed) {
-            _ if (*info).si_code == libc::SI_TIMER => tick(&*(*info).si_value().sival_ptr.cast()),
+            _ if (*info).si_code == libc::SI_TIMER => {
+                tick(&*(*info).si_value().sival_ptr.cast(), &*context.cast())
+            }
             libc::SIG_IGN => {}
             libc::SIG_DFL => {
                 Action::swap(Some(&Action::DEFAULT));
@@ -166,8 +169,12 @@ unsafe extern "C-unwind" fn on_signal(
 }
 
 #[inline(never)]
-extern "C" fn tick(callback: &Callback) {
+extern "C" fn tick(callback: &Callback, context: &libc::ucontext_t) {
+    #[cfg(target_arch = "x86_64")]
+    let instruction = context.uc_mcontext.gregs[libc::REG_R15 as usize];
+    #[cfg(target_arch = "aarch64")]
+    let instruction = context.uc_mcontext.regs[28];
     let _errno = signals::KeptErrno::new();
     // SAFETY: the promise made to `start`.
-    unsafe { (callback.function)(callback.argument) };
+    unsafe { (callback.function)(callback.argument, instruction as usize) };
 }

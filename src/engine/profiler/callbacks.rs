@@ -1,6 +1,6 @@
 use xhprof_record::recorder::{CallSite, FiberId, FiberSwitch, FrameId};
 
-use crate::engine::{Compile, Frame};
+use crate::engine::{Frame, Frameless};
 
 /// What a way of profiling is told, whether by the proxies or by the observer. `I` is its
 /// instrument, which belongs to the engine: a `Stopwatch` or a `Sampler`.
@@ -19,9 +19,12 @@ pub trait Callbacks<I> {
         self.end(instrument, frame);
     }
 
-    fn begin_compile(&mut self, instrument: &mut I, source: Compile<'_>, site: CallSite);
+    fn begin_frameless(&mut self, instrument: &mut I, source: Frameless<'_>, site: CallSite);
 
-    fn end_compile(&mut self, instrument: &mut I, frame: FrameId);
+    fn end_frameless(&mut self, instrument: &mut I, frame: FrameId);
+
+    /// Pins the node of the running call path, and returns its number.
+    fn place(&mut self, instrument: &mut I) -> usize;
 
     /// Inside `xhprof_span()`, whichever calls are hooked. An `end` follows.
     fn begin_span(&mut self, _: &mut I, _site: CallSite, _name: &[u8]) {}

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use xhprof_profile::{Metric, Metrics, Profile};
-use xhprof_record::recorder::{Caps, Charge, FrameId, Recorder, Spare};
+use xhprof_record::recorder::{Caps, Charge, FrameId, MAX_KEPT_PATHS, Recorder, Spare};
 
 use crate::engine::{
     Frame,
@@ -41,6 +41,17 @@ impl Stopwatch {
         let (profile, spare) = self.recorder.finish(self.clock.nanoseconds_per_tick());
         SPARE.set(Some(spare));
         profile
+    }
+
+    /// Keeps a saved profile's memory for the next. Fresh pages would cost more than filling them does.
+    pub fn recycle(profile: Profile) {
+        let spare = SPARE.take().map(|mut spare| {
+            spare.nodes = Some(profile.nodes)
+                .filter(|nodes| nodes.capacity() <= MAX_KEPT_PATHS)
+                .unwrap_or_default();
+            spare
+        });
+        SPARE.set(spare);
     }
 
     /// What PHP frees as it ends a request is none of the program's doing.

@@ -4,9 +4,11 @@
 //!   thread walks its own frames at the next safe point, and takes all ticks that have passed.
 //! - **From outside**, where an interrupt is not safe. See [`outside`].
 
+mod instruction;
 mod namer;
 mod outside;
 mod snapshot;
+mod spots;
 pub(super) mod timer;
 
 use std::{
@@ -20,7 +22,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use xhprof_profile::{FunctionId, Functions, Profile};
+use xhprof_profile::{FunctionId, Functions, NodeId, Profile};
 use xhprof_record::{
     recorder::FrameId,
     sampling::{Interval, SampleLog},
@@ -30,9 +32,37 @@ use super::{
     Frame, Request, Section, Stack,
     frames::walk,
     interrupter::Interrupter,
-    os::{clock, cpu_timer},
+    os::{
+        clock,
+        cpu_timer::{self, Callback, CpuTimer},
+    },
 };
+use instruction::CurrentFrame;
 use outside::Outside;
+use spots::Spots;
+
+#[derive(Clone, Copy)]
+pub struct Sampling {
+    pub interval_us: u64,
+    /// How many frames the classic array shows.
+    pub depth: u32,
+    pub measures_cpu: bool,
+    pub sections: &'static [Section],
+}
+
+/// How a mode names what PHP's own thread samples.
+pub trait Naming {
+    /// Outermost first.
+    fn stack(&mut self, stack: Stack<'_>, functions: &mut Functions) -> Vec<FunctionId>;
+
+    fn frame(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<FunctionId>;
+
+    /// The innermost frame is waiting for work that has no frame, and so stands at its line.
+    fn is_frameless(&self) -> bool;
+}
+
+/// Ticks, and whether PHP was on the CPU at them.
+type Ticks = (std::ops::Range<u64>, bool);
 
 /// Unix time in nanoseconds that never steps, and the ticks on it.
 #[derive(Clone, Copy)]
@@ -64,6 +94,7 @@ struct Book {
     log: SampleLog,
     /// The first tick that nobody has taken yet.
     next_tick: u64,
+    spots: Spots,
 }
 
 impl Book {
@@ -83,7 +114,7 @@ struct Shared {
 }
 
 enum Way {
-    Interrupts(Interrupter),
+    Interrupts(Interrupter, CurrentFrame),
     Outside(Box<Outside>),
 }
 
@@ -95,9 +126,13 @@ const DOZE: Duration = Duration::from_millis(200);
 impl timer::Target for Shared {
     fn tick(&self) -> Duration {
         let pause = match &self.way {
-            Way::Interrupts(interrupter) => {
-                let count = |due: u8| Some(DOZING.min(due + 1));
-                let was_dozing = self.due.fetch_update(Relaxed, Relaxed, count) == Ok(DOZING);
+            Way::Interrupts(interrupter, current) => {
+                let tick = self.clock.interval.first_tick_after(self.clock.now()) - 1;
+                // SAFETY: a sampler is taken away from us before its thread ends.
+                let has_moved = self.book.lock().spots.note(tick, unsafe { current.get() });
+                let count = |due: u8| Some(if has_moved { 1 } else { DOZING.min(due + 1) });
+                let was_dozing =
+                    self.due.fetch_update(Relaxed, Relaxed, count) == Ok(DOZING) && !has_moved;
                 interrupter.raise();
                 if was_dozing { DOZE } else { Duration::ZERO }
             }
@@ -109,11 +144,14 @@ impl timer::Target for Shared {
 
 pub struct Sampler {
     /// First, so that it is gone before what its handler uses.
-    cpu_timer: Option<cpu_timer::CpuTimer>,
+    cpu_timer: Option<CpuTimer>,
     shared: Arc<Shared>,
     rests_until: u64,
     /// How many the last walk met.
     frames_read: usize,
+    /// Where it interrupts, the CPU timer starts with the first sample, which many profiles never get.
+    has_sampled: bool,
+    pinned: Vec<NodeId>,
     /// It reads this thread's frames.
     stays_on_its_thread: PhantomData<*const ()>,
 }
@@ -121,29 +159,43 @@ pub struct Sampler {
 impl Sampler {
     pub(super) fn start(
         request: Request<'_>,
-        interval_us: u64,
-        depth: u32,
+        sampling: Sampling,
         may_interrupt: bool,
-        sections: &'static [Section],
+        may_run_jit_code: bool,
     ) -> io::Result<Self> {
+        let Sampling { interval_us, depth, measures_cpu, .. } = sampling;
         let unix_at_boot = clock::unix_nanoseconds() - clock::monotonic_nanoseconds();
         let clock = TickClock { unix_at_boot, interval: Interval(interval_us.max(1) * 1000) };
         let now = clock.now();
         // SAFETY: the engine drops every sampler before the request's thread can end, and dropping
         // it takes it away from the timer thread.
         let way = unsafe {
+            let outside = || {
+                Outside::new(request, clock, now, sampling, may_run_jit_code)
+                    .map(|way| Way::Outside(way.into()))
+            };
+            let interrupts =
+                |interrupter| Way::Interrupts(interrupter, CurrentFrame::of_this_thread());
             match Interrupter::new().filter(|_| may_interrupt) {
-                Some(interrupter) => Way::Interrupts(interrupter),
-                None => Way::Outside(Outside::new(request, clock, now, sections)?.into()),
+                // Only a look from outside tells whether PHP is running.
+                Some(interrupter) if measures_cpu => {
+                    outside().unwrap_or_else(|_| interrupts(interrupter))
+                }
+                Some(interrupter) => interrupts(interrupter),
+                None => outside()?,
             }
         };
+        let mut log = SampleLog::new(interval_us, depth);
+        log.measures_cpu = measures_cpu && matches!(way, Way::Outside(_));
         let next_tick = clock.interval.first_tick_after(now);
-        let book = Mutex::new(Book { log: SampleLog::new(interval_us, depth), next_tick });
+        let book = Mutex::new(Book { log, next_tick, spots: Spots::default() });
         let mut sampler = Self {
             cpu_timer: None,
             shared: Arc::new(Shared { due: AtomicU8::new(0), clock, book, way }),
             rests_until: 0,
             frames_read: 0,
+            has_sampled: false,
+            pinned: Vec::new(),
             stays_on_its_thread: PhantomData,
         };
         sampler.start_timers()?;
@@ -160,6 +212,7 @@ impl Sampler {
     }
 
     pub(super) fn resume_in_child(&mut self) {
+        self.has_sampled = false;
         // A child that is out of threads goes on unsampled; its next enable reports the cause.
         drop(self.start_timers());
     }
@@ -167,7 +220,7 @@ impl Sampler {
     fn outside(&self) -> Option<&Outside> {
         match &self.shared.way {
             Way::Outside(outside) => Some(outside),
-            Way::Interrupts(_) => None,
+            Way::Interrupts(..) => None,
         }
     }
 
@@ -194,10 +247,7 @@ impl Sampler {
     /// If a tick is due, gives all that have passed to the stack that `name` makes of the present
     /// frames, outermost first.
     #[inline]
-    pub fn sample_if_due(
-        &mut self,
-        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
-    ) {
+    pub fn sample_if_due(&mut self, name: impl Naming) {
         if !self.is_due() {
             return;
         }
@@ -206,8 +256,9 @@ impl Sampler {
         if was_due == DOZING {
             timer::reschedule(&self.shared, clock.until_next_tick(now));
         }
+        self.start_noting_instructions();
         if now >= self.rests_until {
-            self.record(|book| vec![book.take_ticks(clock, now)], name);
+            self.record(|book| vec![(book.take_ticks(clock, now), false)], name);
             self.rests_until = clock.now() + rest_after(self.frames_read);
         }
     }
@@ -219,11 +270,7 @@ impl Sampler {
     }
 
     /// Like [`sample_if_due`](Self::sample_if_due), for the ticks that were kept back too.
-    pub fn release(
-        &mut self,
-        frame: FrameId,
-        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
-    ) {
+    pub fn release(&mut self, frame: FrameId, name: impl Naming) {
         match self.outside().map(|outside| outside.release(frame)) {
             Some(kept) if kept.is_empty() => {}
             Some(kept) => self.record(|_| kept, name),
@@ -232,41 +279,77 @@ impl Sampler {
     }
 
     /// Likewise, for all ticks that have no stack yet. It ends the sampling.
-    pub fn sample_the_rest(
-        &mut self,
-        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
-    ) {
+    pub fn sample_the_rest(&mut self, name: impl Naming) {
         self.stop_timers();
         let shared = self.shared.clone();
         let rest = |book: &mut Book| match &shared.way {
-            Way::Interrupts(_) => vec![book.take_ticks(shared.clock, shared.clock.now())],
+            Way::Interrupts(..) => vec![(book.take_ticks(shared.clock, shared.clock.now()), false)],
             Way::Outside(outside) => outside.finish(shared.clock, book),
         };
         self.record(rest, name);
     }
 
-    fn record(
-        &mut self,
-        ticks: impl FnOnce(&mut Book) -> Vec<std::ops::Range<u64>>,
-        name: impl FnOnce(Stack<'_>, &mut Functions) -> Vec<FunctionId>,
-    ) {
-        let mut book = self.shared.book.lock();
-        let mut ticks = ticks(&mut book);
-        ticks.retain(|ticks| !ticks.is_empty());
+    fn start_noting_instructions(&mut self) {
+        if let (Way::Interrupts(_, current), false) =
+            (&self.shared.way, std::mem::replace(&mut self.has_sampled, true))
+        {
+            // SAFETY: the timer is this thread's, and `note` neither allocates nor trusts anything.
+            self.cpu_timer = unsafe {
+                let function =
+                    |current: *const (), register| _ = CurrentFrame(current.addr()).note(register);
+                CpuTimer::start(Callback {
+                    function,
+                    argument: std::ptr::without_provenance(current.0),
+                })
+            };
+        }
+    }
+
+    fn record(&mut self, ticks: impl FnOnce(&mut Book) -> Vec<Ticks>, mut name: impl Naming) {
+        let book = &mut *self.shared.book.lock();
+        let mut ticks = ticks(book);
+        ticks.retain(|(ticks, _)| !ticks.is_empty());
         if ticks.is_empty() {
             return;
         }
+        let Book { log, spots, .. } = book;
+        let record = |stack: Stack<'_>| {
+            self.frames_read =
+                if stack.is_truncated { walk::MAX_FRAMES } else { stack.frames().len() };
+            let functions = name.stack(stack, &mut log.functions);
+            let (node, is_frameless) = (log.node_of(functions), name.is_frameless());
+            for (ticks, is_on_cpu) in ticks {
+                let mut name = |frame: Frame<'_>| name.frame(frame, &mut log.functions);
+                let shares = match is_frameless {
+                    true => vec![(
+                        spots::call_sites(stack.frames(), &mut name).collect(),
+                        ticks.clone(),
+                    )],
+                    false => spots.drain(ticks.clone(), stack, name),
+                };
+                shares.iter().for_each(|(lines, ticks)| log.record_lines(lines, ticks, is_on_cpu));
+                log.record(node, ticks, is_on_cpu);
+            }
+            *spots = Spots::default();
+        };
         // SAFETY: a mode has the sampler only while PHP is stopped in one of our callbacks, and
         // nothing that it can call runs PHP code.
-        let stack = unsafe {
-            Stack::with_running(walk::MAX_FRAMES, |stack| {
-                self.frames_read =
-                    if stack.is_truncated { walk::MAX_FRAMES } else { stack.frames().len() };
-                name(stack, &mut book.log.functions)
-            })
+        unsafe { Stack::with_running(walk::MAX_FRAMES, record) };
+    }
+
+    /// Gives the present stack a node, and returns its index in [`take_pinned`](Self::take_pinned).
+    pub fn pin(&mut self, mut name: impl Naming) -> usize {
+        let log = &mut self.shared.book.lock().log;
+        // SAFETY: as in `record`.
+        let functions = unsafe {
+            Stack::with_running(walk::MAX_FRAMES, |stack| name.stack(stack, &mut log.functions))
         };
-        let node = book.log.node_of(stack);
-        ticks.into_iter().for_each(|ticks| book.log.record(node, ticks));
+        self.pinned.push(log.node_of(functions));
+        self.pinned.len() - 1
+    }
+
+    pub(super) fn take_pinned(&mut self) -> Vec<NodeId> {
+        std::mem::take(&mut self.pinned)
     }
 
     fn stop_timers(&mut self) {

@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use hashbrown::HashMap;
 use xhprof_profile::{FunctionId, Functions};
+use xhprof_record::sampling::Sample;
 
 use super::snapshot::{Call, Snapshot, Started, Text};
 use crate::engine::{
@@ -18,34 +19,30 @@ pub struct Namer {
 }
 
 impl Namer {
-    /// Outermost first.
     pub fn stack_of(
         &mut self,
         snapshot: &Snapshot,
         memory: &mut impl Memory,
         functions: &mut Functions,
-    ) -> Option<Vec<FunctionId>> {
+    ) -> Option<Sample> {
         let mut stack = Vec::from_iter(snapshot.is_truncated.then_some(FunctionId::TRUNCATED));
+        let mut lines = Vec::new();
         let mut started = snapshot.started.iter().rev().peekable();
         for (index, call) in snapshot.calls.iter().enumerate().rev() {
             let section = started.next_if(|(starter, _)| *starter == index);
             let Some(call) = *call else { continue };
             let texts = [call.class, call.name, call.file];
-            stack.push(name(
-                &mut self.calls,
-                call,
-                texts,
-                snapshot,
-                memory,
-                |[class, name, file]| {
+            let function =
+                name(&mut self.calls, call, texts, snapshot, memory, |[class, name, file]| {
                     functions.record(match name {
                         Some(name) => {
                             names::function(class.as_deref(), &name, file.as_deref(), call.line)
                         }
                         None => names::file(&file.unwrap_or_default()),
                     })
-                },
-            )?);
+                })?;
+            stack.extend((!call.is_script).then_some(function));
+            lines.extend((call.file != Text::Missing).then(|| (function, snapshot.lines[index])));
             let Some(&(_, section)) = section else { continue };
             let Parts { first, between, last } = section.parts;
             let texts = [first, last].map(|part| part.unwrap_or(Text::Missing));
@@ -61,7 +58,8 @@ impl Namer {
                 },
             )?);
         }
-        Some(stack)
+        lines.reverse();
+        Some(Sample { functions: stack, lines })
     }
 }
 

@@ -16,22 +16,23 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use xhprof_profile::FunctionId;
 use xhprof_record::{
     recorder::FrameId,
-    sampling::{Look, SampleLog, Sightings},
+    sampling::{Look, Sample, SampleLog, Sightings},
 };
 
-use super::{Book, TickClock, namer::Namer, rest_after, snapshot::Snapshot};
+use super::{
+    Book, Sampling, TickClock, Ticks, instruction::CurrentFrame, namer::Namer, rest_after,
+    snapshot::Snapshot,
+};
 use crate::engine::{
-    Request, Section,
+    Request,
     frames::walk::{MAX_FRAMES, walk},
     os::{
         clock::{self, CpuClock},
         cpu_timer::{self, Callback, CpuTimer},
         memory::{Copied, Memory, Probed},
     },
-    sys,
 };
 
 const NO_CLAIM: usize = usize::MAX;
@@ -42,8 +43,8 @@ const MAX_KEPT: usize = 4096;
 const IDLE_PAUSE_NS: u64 = 1_000_000;
 
 pub struct Outside {
-    /// The address of `EG(current_execute_data)`.
-    current_frame: usize,
+    current_frame: CurrentFrame,
+    measures_cpu: bool,
     clock: TickClock,
     kernel_tick_ns: u64,
     /// Two, since a tick's snapshot may come just before it or just after.
@@ -78,7 +79,7 @@ struct Reader {
     /// At this look.
     frames_read: usize,
     /// Ticks that wait for the release of a claimed frame.
-    kept: Vec<(FrameId, Range<u64>)>,
+    kept: Vec<(FrameId, Ticks)>,
 }
 
 impl Outside {
@@ -88,7 +89,8 @@ impl Outside {
         _: Request<'_>,
         clock: TickClock,
         now: u64,
-        sections: &'static [Section],
+        sampling: Sampling,
+        may_run_jit_code: bool,
     ) -> io::Result<Self> {
         Copied::check().map_err(|error| {
             io::Error::other(format!("here it needs process_vm_readv, which failed: {error}"))
@@ -101,18 +103,19 @@ impl Outside {
                 clock.interval,
                 Look { time: now, cpu: cpu_clock.nanoseconds() },
             ),
-            snapshot: Snapshot::new(sections),
+            snapshot: Snapshot::new(sampling.sections, may_run_jit_code),
             namer: Namer::default(),
             last_moved: now,
             frames_read: 0,
             kept: Vec::new(),
         };
-        let mailbox =
-            |()| Mailbox { time: AtomicU64::new(0), snapshot: Snapshot::new(sections).into() };
+        let mailbox = |()| Mailbox {
+            time: AtomicU64::new(0),
+            snapshot: Snapshot::new(sampling.sections, may_run_jit_code).into(),
+        };
         Ok(Self {
-            // SAFETY: this only takes the address.
-            current_frame: unsafe { &raw const (*sys::eg()).current_execute_data }
-                .expose_provenance(),
+            current_frame: CurrentFrame::of_this_thread(),
+            measures_cpu: sampling.measures_cpu,
             clock,
             kernel_tick_ns: clock::kernel_tick_nanoseconds() as u64,
             mailboxes: [(); 2].map(mailbox),
@@ -131,7 +134,7 @@ impl Outside {
     pub unsafe fn start_on_this_thread(&self) -> Option<CpuTimer> {
         // SAFETY: the caller's promise. `post` takes no lock, allocates nothing and trusts nothing.
         let timer = unsafe {
-            let function = |this: *const ()| (*this.cast::<Self>()).post();
+            let function = |this: *const (), register| (*this.cast::<Self>()).post(register);
             CpuTimer::start(Callback { function, argument: std::ptr::from_ref(self).cast() })
         };
         let mut reader = self.reader.lock();
@@ -140,7 +143,7 @@ impl Outside {
     }
 
     /// In the signal handler, on PHP's thread.
-    fn post(&self) {
+    fn post(&self, register: usize) {
         let now = self.clock.now();
         let empty = self.mailboxes.iter().find(|mailbox| mailbox.time.load(Acquire) == 0);
         let Some(mailbox) = empty.filter(|_| now >= self.next_snapshot.load(Relaxed)) else {
@@ -149,6 +152,8 @@ impl Outside {
         if self.innermost_frame() == self.claimed.load(Relaxed) {
             return;
         }
+        // SAFETY: this is that handler.
+        unsafe { self.current_frame.note(register) };
         // SAFETY: an empty mailbox is ours. Only PHP's thread, which we have stopped, unmaps its memory.
         let (snapshot, mut memory) = unsafe { (&mut *mailbox.snapshot.get(), Probed::new()) };
         let found = snapshot.find_frames(&mut memory, self.innermost_frame());
@@ -162,9 +167,19 @@ impl Outside {
     }
 
     fn innermost_frame(&self) -> usize {
-        let pointer = std::ptr::with_exposed_provenance_mut(self.current_frame);
-        // SAFETY: the promise made to `new`. PHP stores the pointer as one aligned word.
-        unsafe { AtomicUsize::from_ptr(pointer) }.load(Relaxed)
+        // SAFETY: the promise made to `new`.
+        unsafe { self.current_frame.get() }
+    }
+
+    /// PHP stands still too when this thread has taken its core, so this steps aside for a moment.
+    fn is_on_cpu(&self, reader: &Reader, look: Look) -> bool {
+        let has_run = || reader.cpu_clock.nanoseconds() != look.cpu;
+        let step_aside = || std::thread::sleep(Duration::from_micros(10));
+        self.measures_cpu
+            && (has_run() || {
+                step_aside();
+                has_run()
+            })
     }
 
     /// On the timer thread, at a tick. Returns how long at least to wait for the next.
@@ -187,7 +202,8 @@ impl Outside {
             );
         }
 
-        let still = self.read_if_still(reader, look, log);
+        let is_running = self.is_on_cpu(reader, look);
+        let still = (!is_running).then(|| self.read_if_still(reader, look, log)).flatten();
         self.collect(reader, &mut Copied::default(), log);
         if still.is_none() {
             self.make_sure_of_a_running_stack(reader, look, log);
@@ -202,7 +218,7 @@ impl Outside {
         reader: &mut Reader,
         look: Look,
         log: &mut SampleLog,
-    ) -> Option<Vec<FunctionId>> {
+    ) -> Option<Sample> {
         let cpu_clock = reader.cpu_clock;
         let is_still = || cpu_clock.nanoseconds() == look.cpu;
         let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
@@ -236,7 +252,7 @@ impl Outside {
     }
 
     /// The frames of a running PHP, without those that come and go while they are read.
-    fn glance(&self, reader: &mut Reader, log: &mut SampleLog) -> Option<Vec<FunctionId>> {
+    fn glance(&self, reader: &mut Reader, log: &mut SampleLog) -> Option<Sample> {
         const ATTEMPTS: usize = 4;
         (0..ATTEMPTS).find_map(|_| {
             let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
@@ -282,11 +298,14 @@ impl Outside {
             return false;
         }
         reader.sightings.pass_over(look);
+        let is_on_cpu = self.is_on_cpu(reader, look);
         match reader.kept.last_mut() {
-            Some((last, kept)) if last.0 == frame && kept.end == ticks.start => {
-                kept.end = ticks.end
+            Some((last, kept))
+                if (last.0, kept.0.end, kept.1) == (frame, ticks.start, is_on_cpu) =>
+            {
+                kept.0.end = ticks.end
             }
-            _ => reader.kept.push((FrameId(frame), ticks.clone())),
+            _ => reader.kept.push((FrameId(frame), (ticks.clone(), is_on_cpu))),
         }
         true
     }
@@ -301,7 +320,7 @@ impl Outside {
     }
 
     /// Returns the ticks that were kept back for the frame.
-    pub fn release(&self, frame: FrameId) -> Vec<Range<u64>> {
+    pub fn release(&self, frame: FrameId) -> Vec<Ticks> {
         let mut claims = self.claims.lock();
         if let Some(index) = claims.iter().rposition(|&claimed| claimed == frame) {
             claims.remove(index);
@@ -319,7 +338,7 @@ impl Outside {
 
     /// On PHP's thread, once both timers have stopped. Returns the ticks that are for its present
     /// stack: those of a claim that is still open, and any for which nothing better was seen.
-    pub fn finish(&self, clock: TickClock, book: &mut Book) -> Vec<Range<u64>> {
+    pub fn finish(&self, clock: TickClock, book: &mut Book) -> Vec<Ticks> {
         let reader = &mut *self.reader.lock();
         let look = Look { time: clock.now(), cpu: reader.cpu_clock.nanoseconds() };
         let ticks = book.take_ticks(clock, look.time);
@@ -327,7 +346,13 @@ impl Outside {
         self.collect(reader, &mut unsafe { Probed::new() }, &mut book.log);
         reader.sightings.looked(look, ticks, None, &mut book.log);
         let kept = reader.kept.drain(..).map(|(_, ticks)| ticks);
-        reader.sightings.settle(&mut book.log).into_iter().chain(kept).collect()
+        reader
+            .sightings
+            .settle(&mut book.log)
+            .into_iter()
+            .map(|ticks| (ticks, true))
+            .chain(kept)
+            .collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::instruction;
 use crate::engine::{
     Section,
     frames::{
@@ -39,6 +40,8 @@ pub struct Call {
     pub name: Text,
     pub file: Text,
     pub line: u32,
+    /// The main script has lines, but its node is `main()`.
+    pub is_script: bool,
 }
 
 /// A section that a call has started.
@@ -67,6 +70,10 @@ pub struct Snapshot {
     pub is_truncated: bool,
     /// For each of `found`, unless it is not recorded.
     pub calls: Vec<Option<Call>>,
+    /// The line that each of them stands at. Zero where unknown.
+    pub lines: Vec<u32>,
+    /// Such code does not keep its instruction, other than at a call.
+    may_run_jit_code: bool,
     pub sections: &'static [Section],
     /// Each with the index of its call.
     pub started: Vec<(usize, Started)>,
@@ -81,17 +88,18 @@ thread_local! {
 }
 
 impl Snapshot {
-    pub fn new(sections: &'static [Section]) -> Self {
+    pub fn new(sections: &'static [Section], may_run_jit_code: bool) -> Self {
         let mut snapshot = SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| Self {
             found: Vec::with_capacity(MAX_FRAMES),
             calls: Vec::with_capacity(MAX_FRAMES),
+            lines: Vec::with_capacity(MAX_FRAMES),
             started: Vec::with_capacity(MAX_SECTIONS),
             copies: Vec::with_capacity(MAX_COPIED_BYTES),
             ..Self::default()
         });
         snapshot.memo.clear();
         snapshot.memo.resize(MEMO_SIZE, UNKNOWN);
-        snapshot.sections = sections;
+        (snapshot.sections, snapshot.may_run_jit_code) = (sections, may_run_jit_code);
         snapshot
     }
 
@@ -124,6 +132,7 @@ impl Snapshot {
                 .for_each(|known| *known = UNKNOWN);
         }
         self.calls.clear();
+        self.lines.clear();
         self.started.clear();
         for index in 0..self.found.len() {
             if self.copies.len() + 5 * MAX_STRING_BYTES > MAX_COPIED_BYTES {
@@ -132,6 +141,7 @@ impl Snapshot {
             }
             let call = self.read_call(memory, index)?;
             self.calls.push(call);
+            self.lines.push(self.read_line(memory, index).unwrap_or(0));
         }
         Some(())
     }
@@ -153,6 +163,13 @@ impl Snapshot {
         self.calls.iter_mut().take(gone).for_each(|call| *call = None);
     }
 
+    fn read_line(&self, memory: &mut impl Memory, index: usize) -> Option<u32> {
+        let Found { frame, function, .. } = self.found[index];
+        (index > 0 || !self.may_run_jit_code).then_some(())?;
+        let saved = field!(memory, frame, sys::zend_execute_data, opline);
+        instruction::line(memory, function, saved, index == 0)
+    }
+
     fn read_call(&mut self, memory: &mut impl Memory, index: usize) -> Option<Option<Call>> {
         let function = self.found[index].function;
         macro_rules! of_function {
@@ -164,8 +181,8 @@ impl Snapshot {
         let is_builtin = u32::from(kind) == sys::ZEND_INTERNAL_FUNCTION;
         let module: usize = if is_builtin { of_function!(internal_function.module) } else { 0 };
         let has_caller = self.is_truncated || index + 1 < self.found.len();
-        let is_included = name == 0 && u32::from(kind) == sys::ZEND_USER_FUNCTION && has_caller;
-        if !is_included && !names::is_call(flags, name != 0, is_builtin, || module != 0) {
+        let is_file = name == 0 && u32::from(kind) == sys::ZEND_USER_FUNCTION;
+        if !is_file && !names::is_call(flags, name != 0, is_builtin, || module != 0) {
             return Some(None);
         }
         let (file, line) = match u32::from(kind) {
@@ -182,7 +199,13 @@ impl Snapshot {
         }
         let (class, file) =
             (self.read_text(memory, class)?.text, self.read_text(memory, file)?.text);
-        Some(Some(Call { class, name: known_name.text, file, line }))
+        Some(Some(Call {
+            class,
+            name: known_name.text,
+            file,
+            line,
+            is_script: is_file && !has_caller,
+        }))
     }
 
     fn read_section(

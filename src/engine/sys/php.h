@@ -23,6 +23,8 @@ static const size_t XHPROF_PACKED_ELEMENT_SIZE = sizeof(zval);
 #else
 static const size_t XHPROF_PACKED_ELEMENT_SIZE = sizeof(Bucket);
 #endif
+/* A map pointer that is no offset is the value itself, and in PHP 8.1 points to it. */
+static const int XHPROF_MAP_PTR_IS_VALUE = PHP_VERSION_ID >= 80200;
 
 _Static_assert(!ZEND_USE_ABS_CONST_ADDR, "a constant's address must be relative");
 _Static_assert(offsetof(Bucket, val) == 0, "a bucket must start with its value");

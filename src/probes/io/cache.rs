@@ -77,6 +77,11 @@ pub fn written(mut data: &[u8], with_details: bool) -> impl Iterator<Item = Subj
     })
 }
 
+/// Commands that are sent together share one wait, and no one of them is to blame.
+pub fn pipeline() -> Subject {
+    Subject { kind: IoKind::Cache, role: Role::Support, verb: Verb::new(b"PIPELINE"), detail: None }
+}
+
 /// `*3\r\n` or `$5\r\n`.
 fn take_number(data: &mut &[u8], mark: u8) -> Option<usize> {
     let rest = data.strip_prefix(&[mark])?;

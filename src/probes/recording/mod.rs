@@ -1,16 +1,16 @@
 //! Hears of I/O from the engine, and keeps this thread's recording of it.
 
 mod recorder;
-mod stacks;
 mod transfers;
 
 use std::cell::{Cell, RefCell};
 
 use recorder::IoRecorder;
 use xhprof_profile::{Profile, calls::Call, guess};
-use xhprof_record::recorder::FiberSwitch;
+use xhprof_record::{heap::Site, recorder::FiberSwitch};
 
-use crate::engine::{self, Frame, Listener, Object, Request, Value};
+use super::heap;
+use crate::engine::{self, Frame, Listener, Object, Request, Stack, Value};
 
 thread_local! {
     /// Made at a profile's first I/O.
@@ -46,9 +46,9 @@ fn if_any_io(use_it: impl FnOnce(&mut IoRecorder)) {
     RECORDER.with_borrow_mut(|recorder| recorder.as_deref_mut().map(use_it));
 }
 
-pub struct IoListener;
+pub struct Probes;
 
-impl Listener for IoListener {
+impl Listener for Probes {
     fn call_starts(&self, request: Request<'_>, frame: Frame<'_>, call: &'static Call) -> bool {
         with_recorder(|recorder| recorder.call_starts(request, frame, call)).is_some()
     }
@@ -83,8 +83,17 @@ impl Listener for IoListener {
         if_any_io(|recorder| recorder.warning(message));
     }
 
-    fn fatal_error(&self, _: Request<'_>) {
+    fn allocation_site(&self, request: Request<'_>, stack: Stack<'_>, instruction: usize) -> Site {
+        heap::site(request, stack, instruction)
+    }
+
+    fn script_ends(&self, request: Request<'_>) {
+        heap::take_picture(request);
+    }
+
+    fn fatal_error(&self, request: Request<'_>) {
         if_any_io(IoRecorder::fatal_error);
+        heap::take_last_picture(request);
     }
 
     fn fiber_switches(&self, _: Request<'_>, switch: FiberSwitch) {

@@ -10,13 +10,13 @@ use xhprof_record::{
     recorder::FiberSwitch,
 };
 
-use super::{
-    stacks::{MAX_DEPTH, Stacks},
-    transfers::Transfers,
-};
+use super::transfers::Transfers;
 use crate::{
     engine::{Frame, Object, Request, Stream, Value, WallClock},
-    probes::io::{self, Subject, cache, http, streams},
+    probes::{
+        io::{self, Subject, cache, http, streams},
+        stacks::{MAX_DEPTH, Stacks},
+    },
 };
 
 /// Streams' ids are never used again, so a worker would collect them for ever.
@@ -46,6 +46,8 @@ pub struct IoRecorder {
     objects: HashMap<u32, Row>,
     /// The same for the sockets of HTTP and of caches.
     sockets: HashMap<u64, Row>,
+    /// The socket whose commands have no answer yet, and their row if they are several.
+    unanswered: Option<(u64, Option<Row>)>,
     /// Holds the time of each prepare until its statement is executed. So a prepare needs no stack.
     unsent: Option<Row>,
     prepared: HashMap<u32, u64>,
@@ -65,6 +67,7 @@ impl IoRecorder {
             with_details,
             objects,
             sockets,
+            unanswered: None,
             unsent,
             prepared,
             transfers,
@@ -95,6 +98,7 @@ impl IoRecorder {
                 let stream = streams::waited_for(frame, access)?;
                 socket = Some(stream)
                     .filter(|&stream| access == Access::Write && streams::is_socket(stream));
+                self.unanswered.take_if(|_| access != Access::Write);
                 self.sockets.get(&stream.id)
             }
             _ => None,
@@ -121,7 +125,7 @@ impl IoRecorder {
                 .ledger
                 .functions
                 .record(Function::new(Kind::Sql, "(prepared, never executed)"));
-            let (frame, verb) = (self.ledger.truncated(), Verb::default());
+            let (frame, verb) = (self.ledger.stacks().0.truncated(), Verb::default());
             self.ledger.row(
                 function,
                 IoKey { frame, kind: IoKind::Sql, role: Role::Preparation, verb, status: 0 },
@@ -160,7 +164,7 @@ impl IoRecorder {
         Some(self.count(request, Some(frame), subject))
     }
 
-    /// The last of the commands that are written to a cache's socket. Its answer is read next.
+    /// The row that waits for the answer to what is written to a cache's socket.
     fn commands(
         &mut self,
         request: Request<'_>,
@@ -168,10 +172,16 @@ impl IoRecorder {
         socket: Stream<'_>,
     ) -> Option<Row> {
         let commands = cache::written(frame.argument(1)?.string()?, self.with_details);
-        let last =
-            commands.fold(None, |_, command| Some(self.count(request, Some(frame), command)))?;
-        self.bind(socket, last);
-        Some(last)
+        let mut waiting = None;
+        for command in commands {
+            let own = self.count(request, Some(frame), command);
+            let pipeline = self.unanswered.filter(|&(id, _)| id == socket.id).map(|(_, row)| {
+                row.unwrap_or_else(|| self.count(request, Some(frame), cache::pipeline()))
+            });
+            self.unanswered = Some((socket.id, pipeline));
+            waiting = pipeline.or(Some(own));
+        }
+        waiting.inspect(|&row| self.bind(socket, row))
     }
 
     fn bind(&mut self, socket: Stream<'_>, row: Row) {
@@ -186,14 +196,16 @@ impl IoRecorder {
         let Self { ledger, stacks, .. } = self;
         let Subject { kind, role, verb, detail } = subject;
         let plain = match builtin {
-            Some(frame) => (stacks.catalog.resolve(frame, &mut ledger.functions))
-                .map_or(FunctionId::TRUNCATED, |resolved| resolved.function()),
+            Some(frame) => stacks
+                .catalog
+                .function(frame, &mut ledger.functions)
+                .unwrap_or(FunctionId::TRUNCATED),
             None => ledger.functions.record(Function::new(Kind::Sql, "foreach")),
         };
         let function = stacks.catalog.with_detail(plain, detail, &mut ledger.functions);
         request.with_stack(MAX_DEPTH, |stack| {
             let skipped = usize::from(builtin.is_some());
-            let frame = stacks.locate(stack, skipped, ledger);
+            let frame = stacks.locate(stack, skipped, ledger.stacks());
             let row = ledger.row(function, IoKey { frame, kind, role, verb, status: 0 });
             if ledger.count(row) {
                 stacks.show_loops(stack, skipped, row, ledger);
@@ -210,10 +222,12 @@ impl IoRecorder {
         call: &Call,
         result: Value<'_>,
     ) {
-        // A class of the program's is a fetched row.
-        let made = result
-            .object()
-            .filter(|object| object.class().is_builtin() && object.class().name() != b"stdClass");
+        // A fetched row is no statement. A statement's class may be the program's own.
+        let is_row = |object: &Object<'_>| {
+            call.probe == Probe::Fetch
+                && (!object.class().is_builtin() || object.class().name() == b"stdClass")
+        };
+        let made = result.object().filter(|object| !is_row(object));
         if call.probe == Probe::TransferEnd {
             // A new multi handle may have the number of one that was freed with its transfers.
             return made

@@ -6,7 +6,7 @@ mod twig;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use xhprof_profile::{Function, FunctionId, Profile};
+use xhprof_profile::{Function, FunctionId, LineTable, Profile};
 
 pub use twig::{forget, look};
 
@@ -42,5 +42,12 @@ pub fn rename(profile: &mut Profile) {
     for at in profile.io.calls.iter_mut().filter_map(|calls| calls.repeated_by.as_mut()) {
         translate(profile.io.frames[at.frame.index()].function, &mut at.line);
     }
+    let holders = profile.heap.iter_mut().flat_map(|heap| &mut heap.holders);
+    holders
+        .filter_map(|holder| holder.origin.as_mut())
+        .for_each(|(function, line)| translate(*function, line));
+    profile.lines.iter_mut().for_each(|line| translate(line.function, &mut line.number));
+    // Many compiled lines may come from one.
+    profile.lines = std::mem::take(&mut profile.lines).into_iter().collect::<LineTable>().lines;
     profile.io.frames.iter_mut().for_each(|frame| translate(frame.function, &mut frame.line));
 }

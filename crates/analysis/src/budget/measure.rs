@@ -1,6 +1,6 @@
 //! What a rule measures in one process. A figure that would be a guess is refused.
 
-use xhprof_profile::{Cost, IoCalls, Metric, Peak, Profile, Role, inclusive_costs};
+use xhprof_profile::{Cost, Heap, IoCalls, Metric, Peak, Profile, Role, inclusive_costs};
 
 use super::{
     evidence,
@@ -12,6 +12,7 @@ const NO_PATHS: &str =
     "the profile has only caller-callee pairs for these calls, which cannot tell";
 const EARLIER_PEAK: &str = "this memory is only a lower bound, since PHP keeps one peak for the whole \
     process; where earlier work raised that, call memory_reset_peak_usage() before the profile starts";
+const HEAP_SAMPLES: &str = "the heap is sampled, and this figure is too near the limit to tell";
 
 pub(super) struct Reading {
     pub bounds: Bounds,
@@ -40,18 +41,33 @@ pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Reading, String> {
             of_functions(rule, profile, &is_member)?
         }
     };
+    let bounds = match rule.measure {
+        Measure::Heap(_) => with_margin(bounds.at_least),
+        _ => bounds,
+    };
     let matched = rule.subject.is_none() || !members.is_empty();
     Ok(match evidence::gap(rule, profile, &members) {
         None => {
             let cause = match rule.measure.io() {
                 Some(_) if profile.capture.io => "some I/O was done too deep in the stack, or in too many places, to tell who did it".into(),
                 Some(_) => format!("{NO_PATHS} who issued the queries"),
+                None if rule.measure.metric().is_of_heap() => HEAP_SAMPLES.into(),
                 None => EARLIER_PEAK.into(),
             };
             Reading { bounds, doubt: (!bounds.is_exact()).then_some(cause), matched }
         }
         doubt => Reading { bounds: Bounds { at_most: None, ..bounds }, doubt, matched },
     })
+}
+
+/// Three standard deviations, if each sample of the heap stood for as much as one can.
+fn with_margin(estimate: i64) -> Bounds {
+    let gap = Heap::WIDEST_GAP.max(estimate / Heap::MOST_GAPS) as f64;
+    let margin = (3.0 * (gap * (estimate.max(0) as f64 + gap)).sqrt()) as i64;
+    Bounds {
+        at_least: estimate.saturating_sub(margin).max(0),
+        at_most: Some(estimate.saturating_add(margin)),
+    }
 }
 
 fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use anyhow::{Context, anyhow, bail, ensure};
 use regex_lite::Regex;
 
-use xhprof_profile::quantity;
+use xhprof_profile::{Metric, quantity};
 
 use super::rule::{Limit, Measure, Rule};
 use crate::{Pattern, io::Part};
@@ -26,6 +26,7 @@ static RULE: LazyLock<Regex> = LazyLock::new(|| {
             | (?: sql | quer(?:y|ies) | http | cache | waits? | templates? | php ) [\s_-] time
             | (?: sql | http | cache ) (?: [\s_-] (?: calls | queries | requests | commands ) )?
             | wall(?:[\s_-]?time)? | cpu(?:[\s_-]?time)? | time | duration
+            | (?: allocated | (?:peak[\s_-])?live ) (?:[\s_-]memory)?
             | (?:peak[\s_-])?memory | ct | wt )
         (?: \s* (?<operator> <= | ≤ | < | >= | ≥ | > | == | = | : ) \s* | \s+ )
         (?<limit> ["'“‘]? (?: baseline | [+\d.] ) [^<>=]* )
@@ -68,7 +69,7 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
     let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
     let parts = RULE.captures(&line).ok_or_else(|| {
         anyhow!(
-            "cannot read `{line}`; a rule is `[FUNCTION] calls|queries|http|cache|time|cpu|memory <= LIMIT`"
+            "cannot read `{line}`; a rule is `[FUNCTION] calls|queries|http|cache|time|cpu|memory|allocated|live <= LIMIT`"
         )
     })?;
     let part = |name| parts.name(name).map(|part| part.as_str());
@@ -79,6 +80,9 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
     let measure = match parts["measure"].to_lowercase().as_str() {
         "call" | "calls" | "ct" => Measure::Calls,
         word if word.starts_with("cpu") => Measure::Cpu,
+        word if word.starts_with("allocated") => Measure::Heap(Metric::Allocated),
+        word if word.starts_with("live") => Measure::Heap(Metric::Live),
+        word if word.contains("live") => Measure::Heap(Metric::PeakLive),
         word if word.ends_with("memory") => Measure::Memory,
         word => by_kind(word).unwrap_or(Measure::Wall),
     };
@@ -164,7 +168,7 @@ fn parse_amount(text: &str, measure: Measure) -> anyhow::Result<f64> {
             return Ok(quantity::duration(text, None)?.as_nanos() as f64);
         }
         // As in php.ini, a megabyte is 1,024 kilobytes.
-        Measure::Memory => match unit {
+        Measure::Memory | Measure::Heap(_) => match unit {
             "b" | "bytes" => 1.0,
             "k" | "kb" | "kib" => KIB,
             "m" | "mb" | "mib" => KIB * KIB,

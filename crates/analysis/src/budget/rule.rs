@@ -27,6 +27,8 @@ pub enum Measure {
     Wall,
     Cpu,
     Memory,
+    /// One of the metrics that are estimated from samples of the heap.
+    Heap(Metric),
 }
 
 impl Measure {
@@ -46,6 +48,7 @@ impl Measure {
             Self::Wall | Self::Time(_) => Metric::Wall,
             Self::Cpu => Metric::Cpu,
             Self::Memory => Metric::Memory,
+            Self::Heap(metric) => metric,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Judges a rule by what it measured in every run.
 
 use serde::Serialize;
-use xhprof_profile::Profile;
+use xhprof_profile::{Metric, Profile};
 
 use super::{
     evidence, measure,
@@ -103,7 +103,9 @@ impl Command {
         self.span = self.span.join(process.span);
         let sum = self.together.combine(process.together, i64::saturating_add);
         self.together = match rule.measure {
-            Measure::Memory => self.highest_process,
+            Measure::Memory | Measure::Heap(Metric::Live | Metric::PeakLive) => {
+                self.highest_process
+            }
             Measure::Wall if rule.subject.is_none() => Bounds {
                 at_least: self.span.length(),
                 at_most: sum.at_most.map(|_| self.span.length()),

@@ -38,6 +38,10 @@ pub enum MetricName {
     Peak,
     #[value(alias = "ct")]
     Calls,
+    Allocated,
+    Live,
+    #[value(alias = "peak_live")]
+    PeakLive,
 }
 
 impl From<MetricName> for Metric {
@@ -48,6 +52,9 @@ impl From<MetricName> for Metric {
             MetricName::Memory => Self::Memory,
             MetricName::Peak => Self::Peak,
             MetricName::Calls => Self::Calls,
+            MetricName::Allocated => Self::Allocated,
+            MetricName::Live => Self::Live,
+            MetricName::PeakLive => Self::PeakLive,
         }
     }
 }

@@ -1,11 +1,12 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use xhprof_analysis::{Pattern, ranking::Order};
+use xhprof_analysis::{Pattern, memory, ranking::Order};
 use xhprof_profile::Metric;
 
 use super::options::{MetricName, RunOptions, measured_metric, percentage, row_limit};
 use crate::{
     report::{Report, Settings, View},
+    source::SourceFolder,
     terminal::Page,
 };
 
@@ -15,6 +16,7 @@ use crate::{
   xhprof report run.xhprof.json
   xhprof report run.xhprof.json --tree --app
   xhprof report run.xhprof.json --function Cart::total
+  xhprof report run.xhprof.json --lines --function Cart::total
   xhprof report profiles/ --url /checkout --sort inclusive --hide vendor/")]
 pub struct Args {
     /// Profiles, or folders of them, to merge; `-` is standard input
@@ -37,11 +39,23 @@ pub struct Args {
     #[arg(long, group = "view")]
     io: bool,
 
+    /// Show the costliest lines or, with --function, that function's source
+    #[arg(long, conflicts_with_all = ["tree", "queries", "io", "holders", "sort", "only", "hide"])]
+    lines: bool,
+
+    /// Show what held the memory at the end, and the objects by class
+    #[arg(long, group = "view")]
+    holders: bool,
+
+    /// Show source only from this folder [default: the working folder]
+    #[arg(long, value_name = "FOLDER")]
+    source: Option<PathBuf>,
+
     /// Fold each run of framework frames into one
     #[arg(long)]
     app: bool,
 
-    /// What to measure by [default: wall]
+    /// What to measure by [default: wall, or live memory if the run died at the limit]
     #[arg(short, long)]
     metric: Option<MetricName>,
 
@@ -98,7 +112,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (sum, skips) = args.selection.sum(&args.files)?;
     let sum = if args.app { sum.only_application()? } else { sum };
     let profile = &sum.profile;
-    let (metric, order) = match measured_metric(args.metric, profile.metrics)? {
+    let metric = match args.metric {
+        None if memory::died_at_limit(profile) => memory::first_metric(profile),
+        asked => measured_metric(asked, profile.metrics)?,
+    };
+    let (metric, order) = match metric {
         Metric::Calls => (profile.metrics.primary(), Order::Calls),
         metric => (metric, args.sort.into()),
     };
@@ -107,14 +125,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     let patterns = |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect();
     let view = match args.function {
+        name if args.lines => View::Lines(name),
         Some(name) => View::Function(name),
+        None if args.holders => View::Holders,
         None if args.tree => View::Tree { smallest_share: args.min / 100.0 },
         None if args.queries => View::Queries,
         None if args.io => View::Io,
         None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
     };
     let rows = row_limit(args.top, args.json, 20);
-    let report = Report::new(&sum, skips.count, Settings { view, metric, rows })?;
+    let source = SourceFolder::named_or_here(args.source.as_deref())?;
+    let report = Report::new(&sum, skips.count, Settings { view, metric, rows, source })?;
     if args.json {
         report.print_json()?;
     } else {

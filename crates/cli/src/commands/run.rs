@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{anyhow, ensure};
-use xhprof_analysis::{Sum, labels, ranking::Order, units};
+use xhprof_analysis::{Sum, labels, memory, ranking::Order, units};
 use xhprof_profile::{Flags, Mode, quantity};
 
 use super::options::ModeName;
@@ -16,6 +16,7 @@ use crate::{
     launch::{Destination, Saved, Session, exit_like},
     php::{Php, find_extension},
     report::{Report, Settings, View},
+    source::SourceFolder,
     terminal::{self, Cell, Column, DIM, Page, Table, printable},
     viewer,
 };
@@ -33,6 +34,7 @@ const OTHERS_LISTED: usize = 5;
   xhprof run -- php script.php
   xhprof run --open -- php script.php
   xhprof run -o tests.xhprof.json -- vendor/bin/phpunit
+  xhprof run --heap -- php import.php
   xhprof run --mode sampled -- composer update")]
 pub struct Args {
     /// The file to save, or a folder if it ends in `/` [default: a private folder]
@@ -50,6 +52,14 @@ pub struct Args {
     /// Measure CPU time too
     #[arg(long)]
     cpu: bool,
+
+    /// Find what allocates memory, and what holds it
+    #[arg(long)]
+    heap: bool,
+
+    /// Show source only from this folder [default: the working folder]
+    #[arg(long, value_name = "FOLDER")]
+    source: Option<PathBuf>,
 
     /// Do not measure memory
     #[arg(long)]
@@ -92,6 +102,7 @@ fn interval_us(text: &str) -> anyhow::Result<u64> {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let settings = args.settings()?;
+    let source = SourceFolder::named_or_here(args.source.as_deref())?;
     let destination = Destination::new(args.output.as_deref())?;
     let php = args.php.as_ref().map_or_else(|| Php::used_by(&args.command), Php::new);
     let session = Session::new(&find_extension(&php)?, &settings)?;
@@ -113,7 +124,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let sum = if args.app { sum.only_application()? } else { sum };
         if !args.quiet {
             // With stderr gone, the program's own status is still what counts.
-            let _ = print(&sum, &saved, args.top);
+            let _ = print(&sum, &saved, args.top, source);
         }
         if args.open { viewer::show(&sum) } else { Ok(()) }
     });
@@ -137,11 +148,9 @@ impl Args {
     fn settings(&self) -> anyhow::Result<Vec<(&'static str, String)>> {
         let is_sampled = self.mode == ModeName::Sampled;
         ensure!(is_sampled || self.interval.is_none(), "--interval needs --mode sampled");
-        ensure!(
-            !is_sampled || !(self.cpu || self.no_builtins),
-            "--cpu and --no-builtins are for the hierarchical mode"
-        );
-        let flags = Flags { no_builtins: self.no_builtins, cpu: self.cpu, memory: !self.no_memory };
+        ensure!(!is_sampled || !self.no_builtins, "--no-builtins is for the hierarchical mode");
+        let Self { no_builtins, cpu, heap, .. } = *self;
+        let flags = Flags { no_builtins, cpu, memory: !self.no_memory, heap };
         let mut settings = vec![
             ("auto_start", Mode::from(self.mode).name().into()),
             ("auto_flags", flags.bits().to_string()),
@@ -191,10 +200,16 @@ fn no_profile(command: &[OsString], status: ExitStatus) -> anyhow::Error {
     )
 }
 
-fn print(sum: &Sum, saved: &[Saved], top: usize) -> anyhow::Result<()> {
+fn print(
+    sum: &Sum,
+    saved: &[Saved],
+    top: usize,
+    source: Option<SourceFolder>,
+) -> anyhow::Result<()> {
     let settings = Settings {
         view: View::Top { order: Order::Own, only: Vec::new(), hide: Vec::new() },
-        metric: sum.profile.metrics.primary(),
+        metric: memory::first_metric(&sum.profile),
+        source,
         rows: if top == 0 { usize::MAX } else { top },
     };
     let mut page = Page::stderr();

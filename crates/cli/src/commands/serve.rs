@@ -9,6 +9,7 @@ use anyhow::{Context, bail, ensure};
 use xhprof_profile::store;
 
 use crate::{
+    source::SourceFolder,
     terminal,
     viewer::{self, Guard},
 };
@@ -36,6 +37,9 @@ pub struct Args {
     /// A file that holds a fixed token, in place of a new random one
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// Show the source of PHP files and templates below this folder
+    #[arg(long, value_name = "FOLDER")]
+    source: Option<PathBuf>,
     /// Open the viewer in the browser
     #[arg(long)]
     open: bool,
@@ -57,6 +61,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Some(path) => viewer::read_token(path)?,
         None => crate::page::secret()?,
     };
+    let source = args.source.as_deref().map(SourceFolder::new).transpose()?;
     let listener = bind(&args)?;
     let address = reachable(listener.local_addr()?);
 
@@ -73,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.open {
         viewer::open_in_browser(url.as_ref());
     }
-    viewer::serve(listener, folder, Guard::new(token, args.allow_host))?;
+    viewer::serve(listener, folder, source, Guard::new(token, args.allow_host))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, default_value = "15m", value_name = "TIME", value_parser = |text: &str| quantity::duration(text, None))]
     expires: Duration,
     /// Sample stacks instead of timing every call
-    #[arg(long, conflicts_with_all = ["cpu", "memory", "no_builtins"])]
+    #[arg(long, conflicts_with_all = ["memory", "no_builtins"])]
     sampled: bool,
     /// Measure CPU time too
     #[arg(long)]
@@ -46,6 +46,9 @@ pub struct Args {
     /// Measure memory too
     #[arg(long)]
     memory: bool,
+    /// Find what allocates memory, and what holds it
+    #[arg(long)]
+    heap: bool,
     /// Charge PHP's built-in functions to their callers
     #[arg(long)]
     no_builtins: bool,
@@ -71,7 +74,12 @@ fn sign(key: &SecretKey, args: &Args) -> Result<String> {
     let expires = (SystemTime::now() + args.expires).duration_since(UNIX_EPOCH)?;
     let grant = Grant {
         mode: if args.sampled { Mode::Sampled } else { Mode::Hierarchical },
-        flags: Flags { no_builtins: args.no_builtins, cpu: args.cpu, memory: args.memory },
+        flags: Flags {
+            no_builtins: args.no_builtins,
+            cpu: args.cpu,
+            memory: args.memory,
+            heap: args.heap,
+        },
     };
     Ok(key.sign(grant, expires.as_secs()))
 }

@@ -9,8 +9,13 @@ use xhprof_profile::{Cost, FunctionId, Metric, Profile};
 use crate::terminal::printable;
 
 /// The format's costs cannot be negative, which rules out `Metric::Memory`.
-const EVENTS: [(Metric, &str); 3] =
-    [(Metric::Wall, "Time"), (Metric::Cpu, "CPU"), (Metric::Peak, "Peak")];
+const EVENTS: [(Metric, &str); 5] = [
+    (Metric::Wall, "Time"),
+    (Metric::Cpu, "CPU"),
+    (Metric::Peak, "Peak"),
+    (Metric::Allocated, "Allocated"),
+    (Metric::Live, "Live"),
+];
 
 /// Its name, and its nanoseconds.
 #[derive(Clone, Copy)]

@@ -47,7 +47,7 @@ impl Measures {
             Metric::Calls => value.map(|calls| if calls > 0.0 { calls.max(1.0) } else { calls }),
             Metric::Wall => value.map(|microseconds| microseconds * 1000.0),
             Metric::Cpu => value.or(self.user_and_system).map(|microseconds| microseconds * 1000.0),
-            Metric::Memory | Metric::Peak => value,
+            _ => value,
         };
         value.map(|value| value.round() as i64)
     }

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use xhprof_analysis::{
     CallGraph, CallTree, Sum,
     groups::{By, Groups},
-    knows_files, widths,
+    knows_files, lines, memory, widths,
 };
 use xhprof_profile::{Cost, FunctionId, Metric, Metrics, Node, Profile};
 
@@ -14,6 +14,7 @@ use super::{
     facts::{Facts, Source},
     functions::FunctionTable,
     io::{OperationRow, operation_rows},
+    memory::HeapView,
 };
 
 /// Something for each metric that was measured.
@@ -82,10 +83,34 @@ pub struct Document {
     calls: Calls,
     groupings: Groupings,
     io: Vec<OperationRow>,
+    lines: Lines,
+    heap: Option<HeapView>,
+    /// Sentences for the top of the page.
+    notices: Vec<String>,
     has_details: bool,
     /// Each function says whose code it is, so that the framework's can be folded.
     knows_files: bool,
     flaws: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Lines {
+    function: Vec<u32>,
+    number: Vec<u32>,
+    inclusive: CostColumns,
+    caveat: Option<&'static str>,
+}
+
+impl Lines {
+    fn new(profile: &Profile) -> Self {
+        let metrics = Metric::ALL.into_iter().filter(|&metric| lines::has_lines(profile, metric));
+        Self {
+            function: profile.lines.iter().map(|line| line.function.0).collect(),
+            number: profile.lines.iter().map(|line| line.number).collect(),
+            inclusive: cost_columns(metrics.collect(), &profile.lines, |line| line.inclusive),
+            caveat: lines::caveat(profile),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -162,6 +187,9 @@ impl Document {
                 folder: Grouping::new(profile, By::Folder),
             },
             io: operation_rows(sum),
+            lines: Lines::new(profile),
+            heap: HeapView::new(profile),
+            notices: memory::collections(sum).into_iter().chain(memory::advice(profile)).collect(),
             has_details: profile.capture.details == Some(true),
             knows_files: knows_files(profile),
             flaws: profile.capture.flaws.clone(),

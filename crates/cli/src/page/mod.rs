@@ -6,6 +6,7 @@ mod document;
 mod facts;
 mod functions;
 mod io;
+mod memory;
 
 use std::io::{Error, Result, Write};
 
@@ -35,7 +36,8 @@ type Files = &'static [(&'static str, &'static str)];
 /// They import each other as `app/NAME`, through an import map, so there is no bundling step.
 const MODULES: Files = embed!("app":
     "address.js", "api.js", "compare-page.js", "filters.js", "flame-graph.js", "flame-pane.js",
-    "flame-tree.js", "format.js", "function-panel.js", "functions.js", "io.js", "main.js", "plot.js",
+    "flame-tree.js", "format.js", "function-panel.js", "functions.js", "io.js", "lines.js", "main.js",
+    "memory.js", "plot.js",
     "profile-page.js", "profile-tables.js", "routes-page.js", "runs-page.js", "shell.js",
     "source.js", "table.js", "widgets.js"
 );

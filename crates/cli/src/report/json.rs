@@ -3,9 +3,12 @@
 use std::{collections::BTreeMap, io};
 
 use serde::Serialize;
-use xhprof_analysis::io::{Operation, Part, Site};
+use xhprof_analysis::{
+    io::{Operation, Part, Site},
+    lines::has_lines,
+};
 use xhprof_profile::{
-    Cost, FunctionId, IoKind, Metric, Mode,
+    Cost, FunctionId, Heap, IoKind, Line, Metric, Metrics, Mode,
     file::{CaptureFacts, RunFacts},
 };
 
@@ -68,6 +71,40 @@ enum BodyJson {
     Io {
         io: Vec<OperationJson>,
     },
+    Lines {
+        lines: Vec<LineJson>,
+    },
+    Holders {
+        bytes: i64,
+        is_complete: bool,
+        holders: Vec<HolderJson>,
+        classes: Vec<ClassJson>,
+        usage: Vec<(u64, i64)>,
+    },
+}
+
+#[derive(Serialize)]
+struct LineJson {
+    #[serde(flatten)]
+    row: FiguresJson,
+    number: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct HolderJson {
+    name: String,
+    elements: Option<u64>,
+    class: Option<String>,
+    bytes: i64,
+    allocated_in: Option<FunctionJson>,
+    allocated_line: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct ClassJson {
+    name: String,
+    objects: u64,
+    bytes: i64,
 }
 
 #[derive(Serialize)]
@@ -153,6 +190,9 @@ impl Report<'_> {
             },
             Body::Queries(queries) => BodyJson::Queries { queries: self.operations(queries) },
             Body::Io(all) => BodyJson::Io { io: self.operations(all) },
+            Body::Lines(lines) => self.lines(lines.iter().take(self.rows)),
+            Body::Listings(all) => self.lines(all.iter().flat_map(|(_, lines)| lines)),
+            Body::Holders => self.holders(self.profile.heap.clone().unwrap_or_default()),
         };
         terminal::print_json(&Document {
             mode: self.profile.mode,
@@ -176,6 +216,43 @@ impl Report<'_> {
             }),
             body,
         })
+    }
+
+    fn lines<'a>(&self, lines: impl Iterator<Item = &'a Line>) -> BodyJson {
+        let metrics: Metrics =
+            Metric::ALL.into_iter().filter(|&metric| has_lines(self.profile, metric)).collect();
+        let describe = |line: &Line| LineJson {
+            row: FiguresJson {
+                function: self.function(line.function),
+                own: CostJson(line.own, metrics),
+                inclusive: CostJson(line.inclusive, metrics),
+            },
+            number: Some(line.number).filter(|&number| number > 0),
+        };
+        BodyJson::Lines { lines: lines.map(describe).collect() }
+    }
+
+    fn holders(&self, Heap { bytes, is_complete, holders, classes, usage }: Heap) -> BodyJson {
+        let holders = holders.into_iter().take(self.rows).map(|holder| HolderJson {
+            name: holder.name.to_string(),
+            elements: holder.elements,
+            class: holder.class.map(|class| class.to_string()),
+            bytes: holder.bytes,
+            allocated_in: holder.origin.map(|(id, _)| self.function(id)),
+            allocated_line: holder.origin.map(|(_, line)| line).filter(|&line| line > 0),
+        });
+        let classes = classes.into_iter().take(self.rows).map(|class| ClassJson {
+            name: class.name.to_string(),
+            objects: class.objects,
+            bytes: class.bytes,
+        });
+        BodyJson::Holders {
+            bytes,
+            is_complete,
+            holders: holders.collect(),
+            classes: classes.collect(),
+            usage,
+        }
     }
 
     fn cost(&self, cost: Cost) -> CostJson {

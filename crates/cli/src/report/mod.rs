@@ -1,33 +1,50 @@
 //! Picks the rows of a report. `text` and `json` then print the same ones.
 
 mod changes;
+mod heap;
 mod io;
 mod json;
+mod lines;
 mod summary;
 mod text;
 
+use anyhow::{bail, ensure};
 pub use changes::ChangeReport;
 use xhprof_analysis::{
     CallTree, Figures, Neighbours, Pattern, Sum,
     branches::{Branch, branches},
     io::{Operation, operations},
+    lines::{costliest, lack, of_function},
     neighbours,
     ranking::{Order, find, ranked},
+    units,
 };
-use xhprof_profile::{FunctionId, Metric, Profile};
+use xhprof_profile::{FunctionId, Line, Metric, Profile};
+
+use crate::source::SourceFolder;
 
 pub struct Settings {
     pub view: View,
     pub metric: Metric,
     pub rows: usize,
+    pub source: Option<SourceFolder>,
 }
 
 pub enum View {
-    Top { order: Order, only: Vec<Pattern>, hide: Vec<Pattern> },
-    Tree { smallest_share: f64 },
+    Top {
+        order: Order,
+        only: Vec<Pattern>,
+        hide: Vec<Pattern>,
+    },
+    Tree {
+        smallest_share: f64,
+    },
     Function(String),
     Queries,
     Io,
+    /// Those of one function, or the costliest.
+    Lines(Option<String>),
+    Holders,
 }
 
 pub struct Report<'a> {
@@ -37,6 +54,7 @@ pub struct Report<'a> {
     skipped: usize,
     metric: Metric,
     rows: usize,
+    source: Option<SourceFolder>,
     body: Body,
 }
 
@@ -46,13 +64,16 @@ enum Body {
     Functions(Vec<Neighbours>),
     Queries(Vec<Operation>),
     Io(Vec<Operation>),
+    Lines(Vec<Line>),
+    Listings(Vec<(FunctionId, Vec<Line>)>),
+    Holders,
 }
 
 impl<'a> Report<'a> {
     pub fn new(
         sum: &'a Sum,
         skipped: usize,
-        Settings { view, metric, rows }: Settings,
+        Settings { view, metric, rows, source }: Settings,
     ) -> anyhow::Result<Self> {
         let Sum { profile, figures, repeats, .. } = sum;
         let body = match view {
@@ -62,6 +83,9 @@ impl<'a> Report<'a> {
                     let occurs = |pattern: &Pattern| pattern.occurs_in(&profile.functions[id]);
                     (only.is_empty() || only.iter().any(occurs)) && !hide.iter().any(occurs)
                 });
+                // Most functions have no sample of the heap.
+                functions
+                    .retain(|&id| !metric.is_of_heap() || order.size(&figures[id], metric) > 0);
                 let (repeated, slow) = repeats.notable(profile, sum.totals.wall.unwrap_or(0));
                 Body::Top { order, functions, repeated, slow }
             }
@@ -82,7 +106,25 @@ impl<'a> Report<'a> {
                 all.sort_by_key(|operation| std::cmp::Reverse(operation.wall));
                 Body::Io(all)
             }
+            View::Lines(name) => match (lack(profile, metric), name) {
+                (Some(cause), _) => bail!(cause),
+                (None, None) => Body::Lines(costliest(profile, metric)),
+                (None, Some(name)) => {
+                    let found = find(profile, &ranked(figures, metric, Order::Inclusive), &name)?;
+                    let listing = |id| (id, of_function(profile, id, metric));
+                    Body::Listings(found.into_iter().take(rows).map(listing).collect())
+                }
+            },
+            View::Holders => {
+                ensure!(profile.metrics.contains(Metric::Live), units::not_measured(Metric::Live));
+                ensure!(sum.runs == 1, "holders are those of one run; name one file");
+                ensure!(
+                    profile.heap.is_some(),
+                    "the profile has no holders, since its run did not get to walk the heap"
+                );
+                Body::Holders
+            }
         };
-        Ok(Self { sum, profile, figures, skipped, metric, rows, body })
+        Ok(Self { sum, profile, figures, skipped, metric, rows, source, body })
     }
 }

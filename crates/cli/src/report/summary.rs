@@ -3,10 +3,10 @@
 use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
-use xhprof_analysis::{io::Part, labels, units};
+use xhprof_analysis::{io::Part, labels, memory, units};
 use xhprof_profile::{IoKind, Metric, Mode};
 
-use super::Report;
+use super::{Body, Report, heap::NOTABLE_SHOWN};
 use crate::terminal::{BOLD, CAUTION, DIM, Page, printable};
 
 impl Report<'_> {
@@ -28,14 +28,27 @@ impl Report<'_> {
                 "{CAUTION}No samples:{CAUTION:#} it ended within one interval."
             ))?;
         }
-        if let Some(how) = labels::early_end(run) {
-            let which = if self.sum.processes > 1 { "A" } else { "The" };
-            page.line(format_args!(
-                "{CAUTION}{which} run {}.{CAUTION:#}",
-                printable(page.relative(&how))
-            ))?;
+        if let Some(collections) = memory::collections(self.sum) {
+            page.line(format_args!("{CAUTION}{collections}{CAUTION:#}"))?;
         }
-        Ok(())
+        self.print_usage(page)?;
+        let is_leak = memory::died_at_limit(self.profile) && self.sum.processes == 1;
+        if let Some(how) = labels::early_end(run) {
+            let how = printable(page.without_here(&how));
+            let which = if self.sum.processes > 1 { "A" } else { "The" };
+            match how.strip_prefix("died").filter(|_| is_leak) {
+                Some(rest) => page.line(format_args!("{CAUTION}Died{rest}{CAUTION:#}"))?,
+                None => page.line(format_args!("{CAUTION}{which} run {how}.{CAUTION:#}"))?,
+            }
+        }
+        let mut holders = memory::notable_holders(self.profile).take(NOTABLE_SHOWN).peekable();
+        if matches!(self.body, Body::Top { .. }) && holders.peek().is_some() {
+            if !is_leak {
+                page.line("At the end")?;
+            }
+            self.print_holders(page, holders)?;
+        }
+        memory::advice(self.profile).map_or(Ok(()), |advice| page.note(advice))
     }
 
     fn split(&self) -> Option<String> {
@@ -99,7 +112,13 @@ impl Report<'_> {
             let count = totals.count(kind).filter(|&count| count > 0)?;
             Some(figure(Metric::Calls, count, if count == runs as i64 { one } else { many }))
         });
-        let all = [plain(Metric::Wall), plain(Metric::Cpu), peak, plain(Metric::Calls)];
+        let all = [
+            plain(Metric::Wall),
+            plain(Metric::Cpu),
+            peak,
+            plain(Metric::Allocated),
+            plain(Metric::Calls),
+        ];
         all.into_iter().chain(counts).flatten().collect::<Vec<_>>().join(" · ")
     }
 }

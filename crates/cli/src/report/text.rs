@@ -5,13 +5,13 @@ use std::io;
 use xhprof_analysis::{
     FunctionFigures, Neighbours,
     branches::Branch,
-    labels,
+    labels, lines,
     ranking::{Order, gains_and_losses},
     units,
 };
-use xhprof_profile::{Cost, FunctionId, Metric};
+use xhprof_profile::{Cost, FunctionId, Metric, Mode};
 
-use super::{Body, Report};
+use super::{Body, Report, heap::NOTABLE_SHOWN};
 use crate::terminal::{
     ACCENT, BOLD, Cell,
     Column::{Fixed, Name, Number, Path},
@@ -34,6 +34,15 @@ impl Report<'_> {
                 })?;
                 self.print_functions(page, functions, *order)?;
                 self.note_memory(page)?;
+                if lines::lack(self.profile, self.metric).is_none()
+                    && !self.profile.lines.is_empty()
+                {
+                    self.print_lines(
+                        page,
+                        &lines::costliest(self.profile, self.metric),
+                        NOTABLE_SHOWN,
+                    )?;
+                }
                 self.print_notable(page, repeated, slow)
             }
             Body::Tree { rows, estimated, smallest_share } => {
@@ -60,6 +69,11 @@ impl Report<'_> {
                 )
             }
             Body::Functions(all) => all.iter().try_for_each(|one| self.print_neighbours(page, one)),
+            Body::Lines(lines) => self.print_lines(page, lines, self.rows),
+            Body::Listings(all) => {
+                all.iter().try_for_each(|(id, lines)| self.print_listing(page, *id, lines))
+            }
+            Body::Holders => self.print_heap(page),
             Body::Queries(queries) => {
                 page.heading("Queries")?;
                 if queries.is_empty() {
@@ -105,6 +119,9 @@ impl Report<'_> {
         functions: &[FunctionId],
         order: Order,
     ) -> io::Result<()> {
+        if functions.is_empty() && self.figures.total[self.metric] == 0 {
+            return page.note("None recorded.");
+        }
         if functions.is_empty() {
             return page.note("No function passes --only and --hide.");
         }
@@ -116,6 +133,7 @@ impl Report<'_> {
             Number(""),
             Fixed(""),
             Number(second),
+            Number("On CPU"),
             Number("Calls"),
             Name("Function"),
             Path("Where"),
@@ -130,6 +148,7 @@ impl Report<'_> {
                 self.share(first, self.figures.total),
                 page.bar(rank(id) / rank(functions[0])),
                 Cell::plain(self.amount(second)),
+                self.on_cpu(first),
                 self.calls(first),
                 self.name(id),
                 page.place(&self.profile.functions[id]),
@@ -144,6 +163,7 @@ impl Report<'_> {
             Number("Inclusive"),
             Number(""),
             Number("Self"),
+            Number("On CPU"),
             Number("Calls"),
             Name("Function"),
             Path("Where"),
@@ -153,6 +173,7 @@ impl Report<'_> {
                 Cell::styled(self.amount(row.inclusive), BOLD),
                 self.share(row.inclusive, self.figures.total),
                 Cell::plain(self.amount(row.own)),
+                self.on_cpu(row.inclusive),
                 self.calls(row.own),
                 self.name(row.function).after_guide(guide),
                 page.place(&self.profile.functions[row.function]),
@@ -204,17 +225,17 @@ impl Report<'_> {
         Ok(())
     }
 
-    fn describe(&self, page: &Page, id: FunctionId) -> String {
+    pub(super) fn describe(&self, page: &Page, id: FunctionId) -> String {
         let function = &self.profile.functions[id];
         let place = labels::place(function).map(|place| format!(" ({})", page.brief(&place)));
         labels::name(function) + &place.unwrap_or_default()
     }
 
-    fn name(&self, id: FunctionId) -> Cell {
+    pub(super) fn name(&self, id: FunctionId) -> Cell {
         Cell::plain(labels::name(&self.profile.functions[id]))
     }
 
-    fn amount(&self, cost: Cost) -> String {
+    pub(super) fn amount(&self, cost: Cost) -> String {
         units::amount(self.metric, cost[self.metric] as f64)
     }
 
@@ -226,8 +247,18 @@ impl Report<'_> {
         }
     }
 
+    /// The rest of a sampled time is waiting.
+    pub(super) fn on_cpu(&self, cost: Cost) -> Cell {
+        let is_known =
+            self.profile.mode == Mode::Sampled && self.profile.metrics.contains(Metric::Cpu);
+        if !is_known || self.metric != Metric::Wall || cost[Metric::Wall] <= 0 {
+            return Cell::default();
+        }
+        Cell::plain(units::percent(cost[Metric::Cpu] as f64 / cost[Metric::Wall] as f64))
+    }
+
     /// Memory has no shares: what one function takes, another frees.
-    fn share(&self, part: Cost, whole: Cost) -> Cell {
+    pub(super) fn share(&self, part: Cost, whole: Cost) -> Cell {
         if self.metric == Metric::Memory || whole[self.metric] <= 0 {
             return Cell::default();
         }

@@ -71,6 +71,11 @@ impl Page {
         self.here.as_ref().and_then(|here| path.strip_prefix(here)).unwrap_or(path)
     }
 
+    /// Makes the path after a space relative.
+    pub fn without_here(&self, text: &str) -> String {
+        self.here.as_ref().map_or(text.into(), |here| text.replacen(&format!(" {here}"), " ", 1))
+    }
+
     /// For a path inside a sentence: on a terminal, only its last two parts.
     pub fn brief<'a>(&self, path: &'a str) -> &'a str {
         let path = self.relative(path);

@@ -1,9 +1,9 @@
-//! The routes. None of them takes a path: runs are found through the index alone.
+//! The routes. None of them takes a path: runs are found through the index, and source through a run.
 
 use std::{io, net::TcpListener, path::PathBuf, sync::Arc};
 
 use axum::{
-    Json, Router,
+    Extension, Json, Router,
     extract::{DefaultBodyLimit, Query, Request, State},
     http::{Method, StatusCode, header},
     middleware,
@@ -12,8 +12,8 @@ use axum::{
 };
 use clap::ValueEnum;
 use serde::Deserialize;
-use xhprof_analysis::{Sum, only_application, traffic, units};
-use xhprof_profile::{Metric, Profile};
+use xhprof_analysis::{Sum, lines, only_application, traffic, units};
+use xhprof_profile::{FunctionId, Metric, Profile};
 
 use super::{
     comparison::Comparison,
@@ -29,6 +29,7 @@ use crate::{
     export::{self, Format},
     import::MAX_UPLOAD_BYTES,
     page::{Document, Page},
+    source::{self, SourceFolder},
 };
 
 const MAX_WORKERS: usize = 16;
@@ -37,13 +38,19 @@ type Answer = Result<Response, Refusal>;
 type Shared = State<Arc<Index>>;
 
 /// Serves until the process ends.
-pub fn serve(listener: TcpListener, folder: PathBuf, guard: Guard) -> io::Result<()> {
+pub fn serve(
+    listener: TcpListener,
+    folder: PathBuf,
+    source: Option<SourceFolder>,
+    guard: Guard,
+) -> io::Result<()> {
     let router = Router::new()
         .route("/", get(page))
         .route("/api/status", get(status))
         .route("/api/runs", get(runs))
         .route("/api/routes", get(routes))
         .route("/api/profile", get(profile))
+        .route("/api/source", get(listing).layer(Extension(source)))
         .route("/api/comparison", get(comparison))
         .route("/api/export", get(export))
         .fallback(upload_or_nothing)
@@ -123,6 +130,31 @@ async fn profile(State(index): Shared, selection: Query<Search>, scope: Query<Sc
         let chosen = selection.choose(&snapshot)?;
         let sum = scope.apply(chosen.sum(&index.folder, |_| Ok(()))?)?;
         Ok(Json(Document::new(&sum, chosen.source(&sum))).into_response())
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    function: usize,
+    metric: Metric,
+}
+
+async fn listing(
+    State(index): Shared,
+    Extension(folder): Extension<Option<SourceFolder>>,
+    selection: Query<Search>,
+    wanted: Query<Listed>,
+) -> Answer {
+    blocking(move || {
+        let snapshot = index.snapshot();
+        let Sum { profile, .. } = selection.choose(&snapshot)?.sum(&index.folder, |_| Ok(()))?;
+        let function = (profile.functions.as_slice().get(wanted.function))
+            .ok_or_else(|| Refusal::bad_request("no such function"))?;
+        let lines = lines::of_function(&profile, FunctionId(wanted.function as u32), wanted.metric);
+        let numbers: Vec<u32> = lines.iter().map(|line| line.number).collect();
+        let (lines, withheld) = source::list(folder.as_ref(), function, &profile.run, &numbers);
+        Ok(Json(serde_json::json!({ "lines": lines, "withheld": withheld })).into_response())
     })
     .await
 }

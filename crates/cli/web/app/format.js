@@ -7,6 +7,9 @@ export const METRIC_NAMES = {
   memory: "Net memory",
   peak: "Peak growth",
   calls: "Calls",
+  allocated: "Allocated memory",
+  live: "Live memory",
+  peak_live: "Live memory at the peak",
 };
 
 /** @param {Metric} metric */

@@ -5,6 +5,7 @@ import { amended, params } from "app/address.js";
 import { count, percent } from "app/format.js";
 import { fileOf, functionLink, place, remembered, shortPlace, splitName } from "app/functions.js";
 import { describe, times } from "app/io.js";
+import { linesSection } from "app/lines.js";
 import { shareOf } from "app/profile-tables.js";
 import { announce, figure } from "app/widgets.js";
 
@@ -180,7 +181,7 @@ export function functionPanel(view, id) {
         ${metric === "calls" ? "" : [figure("Self", cost(own[metric][id])), figure("Inclusive", cost(inclusive[metric][id]))]}
         ${own.calls ? figure("Calls", mean(own.calls[id], "calls")) : ""}
       </dl>
-      ${section("Callers", callers, relative)} ${section("Callees", callees, relative)}
+      ${linesSection(view, id)} ${section("Callers", callers, relative)} ${section("Callees", callees, relative)}
       ${
         path.length < 2
           ? ""

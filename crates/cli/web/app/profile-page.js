@@ -9,6 +9,7 @@ import { METRIC_NAMES, amount, count, peakMemory } from "app/format.js";
 import { functionPanel, overviewPanel } from "app/function-panel.js";
 import { chosenFunction, remembered } from "app/functions.js";
 import { operationsPane, splitHeading } from "app/io.js";
+import { memoryPane } from "app/memory.js";
 import { functionsPane, groupsPane } from "app/profile-tables.js";
 import { extent, pending, title } from "app/source.js";
 import {
@@ -57,7 +58,7 @@ export function profilePage() {
   if (!profile) return pending(resource);
   const { tab = "flame", metric: wanted = boot.metric, fn } = params();
   const view = viewOf(profile, profile.metrics.find((metric) => metric === wanted) ?? profile.primary);
-  const { functions, tree, io } = profile;
+  const { functions, tree, io, heap } = profile;
   const [queries, others] = [true, false].map((isSql) => io.filter(({ kind }) => (kind === "sql") === isSql));
   const chosen = chosenFunction(functions, fn);
   const pane = new Map([
@@ -65,6 +66,7 @@ export function profilePage() {
     ["packages", groupsPane],
     ["queries", () => operationsPane(view, queries, true)],
     ["io", () => operationsPane(view, others, false)],
+    ["memory", heap ? () => memoryPane(heap) : undefined],
   ]).get(tab);
   const counted = (/** @type {string} */ name, /** @type {Operation[]} */ { length }) =>
     html`${name}${length > 0 ? html` <span class="badge">${count(length)}</span>` : ""}`;
@@ -76,6 +78,7 @@ export function profilePage() {
         ["packages", "Packages"],
         ["queries", counted("Queries", queries)],
         ["io", counted("Other I/O", others)],
+        ...(heap ? [/** @type {[string, string]} */ (["memory", "Memory"])] : []),
       ],
       pane ? tab : "flame",
     ),
@@ -124,10 +127,11 @@ function heading({ profile, mean }) {
 }
 
 /** @param {ProfileDocument} profile */
-function warnings({ facts, flaws, source }) {
+function warnings({ facts, flaws, source, notices }) {
   const which = source.processes > 1 ? "A" : "The";
   return [
     facts.earlyEnd ? notice(`${which} run ${facts.earlyEnd}.`) : "",
+    notices.map(notice),
     flaws.length > 0 ? notice(`Some figures cannot be right: ${flaws.join("; ")}.`) : "",
   ];
 }

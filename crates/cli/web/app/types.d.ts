@@ -1,6 +1,6 @@
 // What the server sends (src/page and src/viewer), and the libraries that come as globals.
 
-type Metric = "calls" | "wall" | "cpu" | "memory" | "peak";
+type Metric = "calls" | "wall" | "cpu" | "memory" | "peak" | "allocated" | "live" | "peak_live";
 /** Holds only the metrics that were measured. */
 type ByMetric<T> = Record<Metric, T>;
 type Params = Record<string, string | number | null | undefined>;
@@ -107,6 +107,19 @@ interface Source {
   last: number;
 }
 
+interface Heap {
+  bytes: number;
+  isComplete: boolean;
+  holders: { name: string; bytes: number; origin: string | null; function: number | null }[];
+  classes: [name: string, objects: number, bytes: number][];
+  usage: number[];
+}
+
+interface Listing {
+  lines: { number: number; text: string | null }[];
+  withheld: string | null;
+}
+
 interface FunctionTable {
   name: string[];
   kind: string[];
@@ -168,6 +181,9 @@ interface ProfileDocument {
   };
   groupings: Record<"package" | "namespace" | "folder", Grouping>;
   io: Operation[];
+  lines: { function: number[]; number: number[]; inclusive: Partial<ByMetric<number[]>>; caveat: string | null };
+  heap: Heap | null;
+  notices: string[];
   hasDetails: boolean;
   knowsFiles: boolean;
   flaws: string[];

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Capture, End, Fatal, Hooks, Peak, Reason, Run, Text};
+use crate::{Capture, Collections, End, Fatal, Hooks, Peak, Reason, Run, Text};
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +13,8 @@ pub struct RunFacts {
     response_us: Option<u64>,
     cpu_us: Option<u64>,
     peak: Option<PeakFacts>,
+    memory_limit: Option<u64>,
+    gc: Option<Collections>,
     host: Option<Text>,
     pid: Option<u32>,
     parent_pid: Option<u32>,
@@ -71,6 +73,8 @@ impl From<Run> for RunFacts {
                 inherited,
                 was_reset,
             }),
+            memory_limit: run.memory_limit,
+            gc: run.gc,
             host: run.host,
             pid: run.pid,
             parent_pid: run.parent_pid,
@@ -112,6 +116,8 @@ impl From<RunFacts> for Run {
                 inherited,
                 was_reset,
             }),
+            memory_limit: facts.memory_limit,
+            gc: facts.gc,
             host: facts.host,
             pid: facts.pid,
             parent_pid: facts.parent_pid,
@@ -147,20 +153,32 @@ pub struct CaptureFacts {
     ignored: Vec<Text>,
     interval_us: Option<u64>,
     hooks: Option<Hooks>,
+    jit: bool,
+    no_heap: Option<String>,
     flaws: Vec<String>,
 }
 
 impl From<Capture> for CaptureFacts {
     fn from(
-        Capture { builtins, details, io, ignored, interval_us, hooks, flaws, .. }: Capture,
+        Capture { builtins, details, io, ignored, interval_us, hooks, jit, no_heap, flaws, .. }: Capture,
     ) -> Self {
-        Self { builtins, details, io, ignored, interval_us, hooks, flaws }
+        Self { builtins, details, io, ignored, interval_us, hooks, jit, no_heap, flaws }
     }
 }
 
 impl From<CaptureFacts> for Capture {
     fn from(facts: CaptureFacts) -> Self {
-        let CaptureFacts { builtins, details, io, ignored, interval_us, hooks, flaws } = facts;
+        let CaptureFacts {
+            builtins,
+            details,
+            io,
+            ignored,
+            interval_us,
+            hooks,
+            jit,
+            no_heap,
+            flaws,
+        } = facts;
         Self {
             builtins,
             details,
@@ -168,6 +186,8 @@ impl From<CaptureFacts> for Capture {
             ignored,
             interval_us,
             hooks,
+            jit,
+            no_heap,
             flaws,
             has_estimated_paths: false,
         }

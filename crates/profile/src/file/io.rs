@@ -6,7 +6,7 @@ use super::{
     columns::{column, row_count},
     error::{Error, require},
 };
-use crate::{FunctionId, Io, IoCalls, IoFrame, IoKey, IoKind, Loop, NodeId, Role, Verb};
+use crate::{FunctionId, Io, IoCalls, IoKey, IoKind, Loop, NodeId, Role, StackFrame, Verb};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct IoTables {
@@ -69,7 +69,7 @@ impl IoTables {
 }
 
 impl FrameColumns {
-    fn read(&self, functions: usize) -> Result<Vec<IoFrame>, Error> {
+    fn read(&self, functions: usize) -> Result<Vec<StackFrame>, Error> {
         let Self { parent, function, line } = self;
         let rows = row_count(&[parent.len(), function.len(), line.len()], &[])?;
         require(rows > 0 && parent[0] == 0, "the I/O frames do not start at main()")?;
@@ -77,7 +77,7 @@ impl FrameColumns {
             require(row == 0 || (parent[row] as usize) < row, "an I/O frame precedes its parent")?;
             require((function[row] as usize) < functions, "an I/O frame names no known function")?;
             let (parent, function) = (NodeId(parent[row]), FunctionId(function[row]));
-            Ok(IoFrame { parent, function, line: line[row] })
+            Ok(StackFrame { parent, function, line: line[row] })
         };
         (0..rows).map(frame).collect()
     }

@@ -9,11 +9,12 @@ use super::{
     columns::{column, row_count},
     error::{Error, require},
     facts::{CaptureFacts, RunFacts},
+    heap::HeapFacts,
     io::IoTables,
 };
 use crate::{
     Cost, Detail, DetailKind, Dialect, Edge, Frame, Function, FunctionId, Functions, Io, Kind,
-    Metric, Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Text, Timeline, guess,
+    Line, Metric, Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Text, Timeline, guess,
 };
 
 const MAX_PATH_BYTES: u64 = 256 << 20;
@@ -37,6 +38,8 @@ pub(super) struct Document<'a> {
     tree: TreeColumns,
     folded_edges: EdgeColumns,
     io: Option<IoTables>,
+    lines: Option<LineColumns>,
+    heap: Option<HeapFacts>,
     timeline: Option<TimelineColumns>,
 }
 
@@ -123,6 +126,14 @@ struct EdgeColumns {
 }
 
 #[derive(Serialize, Deserialize)]
+struct LineColumns {
+    function: Vec<u32>,
+    line: Vec<u32>,
+    costs: CostColumns,
+    inclusive: CostColumns,
+}
+
+#[derive(Serialize, Deserialize)]
 struct TimelineColumns {
     interval_us: u64,
     depth: u32,
@@ -173,6 +184,15 @@ impl<'a> Document<'a> {
                     Some((id, Cow::Borrowed(function.compiled_name.as_ref()?)))
                 })
                 .collect(),
+            lines: Some(&profile.lines).filter(|lines| !lines.is_empty()).map(|lines| {
+                LineColumns {
+                    function: column(lines, |line| line.function.0),
+                    line: column(lines, |line| line.number),
+                    costs: cost_columns(lines, *metrics, |line| &line.own),
+                    inclusive: cost_columns(lines, *metrics, |line| &line.inclusive),
+                }
+            }),
+            heap: profile.heap.as_ref().map(HeapFacts::new),
             io: profile.capture.io.then(|| IoTables::new(&profile.io)),
             functions: FunctionColumns {
                 name: column(functions, |function| Cow::Borrowed(&function.name)),
@@ -242,6 +262,9 @@ impl Document<'_> {
         let (nodes, folded_edges) = (self.read_nodes()?, self.read_edges()?);
         let timeline =
             self.timeline.as_ref().map(|columns| self.read_timeline(columns)).transpose()?;
+        let lines =
+            self.lines.as_ref().map_or(Ok(Vec::new()), |columns| self.read_lines(columns))?;
+        let heap = self.heap.map(|heap| heap.read(functions.as_slice().len())).transpose()?;
         let run = Run::from(self.run);
         require(run.rate > 0.0 && run.rate <= 1.0, "the rate is not above 0 and at most 1")?;
         let (mode, metrics) = (self.mode, self.metrics.into_iter().collect());
@@ -254,6 +277,8 @@ impl Document<'_> {
             nodes,
             folded_edges,
             io: Io::default(),
+            lines,
+            heap,
             timeline,
         })
     }
@@ -320,6 +345,24 @@ impl Document<'_> {
                 })
             })
             .collect()
+    }
+
+    fn read_lines(&self, columns: &LineColumns) -> Result<Vec<Line>, Error> {
+        let LineColumns { function, line, costs, inclusive } = columns;
+        let has_each_metric =
+            [costs, inclusive].iter().all(|costs| costs.len() == self.metrics.len());
+        require(has_each_metric, "the cost columns do not match the metrics")?;
+        let rows = row_count(&[row_count(&[function.len()], costs)?, line.len()], inclusive)?;
+        let read = |row: usize| {
+            let (own, inclusive) = (self.cost(costs, row), self.cost(inclusive, row));
+            Ok(Line {
+                function: self.function_id(function[row])?,
+                number: line[row],
+                own,
+                inclusive,
+            })
+        };
+        (0..rows).map(read).collect()
     }
 
     fn read_timeline(&self, columns: &TimelineColumns) -> Result<Timeline, Error> {

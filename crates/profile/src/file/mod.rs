@@ -3,6 +3,7 @@
 mod columns;
 mod error;
 mod facts;
+mod heap;
 mod io;
 mod layout;
 mod version_1;

@@ -4,15 +4,14 @@ mod loops;
 
 use hashbrown::HashMap;
 use xhprof_profile::{
-    FunctionId, Functions, IoBuilder, IoFrame, IoKey, IoKind, NodeId, Profile, Role, Verb,
+    FunctionId, Functions, IoBuilder, IoKey, IoKind, Profile, Role, StackBuilder, StackFrame, Verb,
 };
 
 use crate::recorder::{FiberId, FiberSwitch};
 use loops::LoopFinder;
 pub use loops::{Pass, Progress};
 
-/// Past either, a new call is still counted and timed, but under `(truncated)`.
-const MAX_FRAMES: usize = 100_000;
+/// Past this a new call is still counted and timed, but under `(truncated)`.
 const MAX_ROWS: usize = 20_000;
 
 /// Stands for like calls.
@@ -54,49 +53,42 @@ impl Ledger {
     pub fn new() -> Self {
         let mut ledger = Self::default();
         ledger.functions.reserve(400);
-        ledger.table.reserve(800);
+        ledger.table.stacks.reserve(800);
         ledger
     }
 
-    pub fn frame(&mut self, frame: IoFrame) -> NodeId {
-        if self.table.io.frames.len() < MAX_FRAMES {
-            return self.table.frame(frame);
-        }
-        self.table.find_frame(frame).unwrap_or_else(|| self.truncated())
-    }
-
-    /// Stands for outer frames that are not known.
-    pub fn truncated(&mut self) -> NodeId {
-        self.table.frame(IoFrame { function: FunctionId::TRUNCATED, ..IoFrame::default() })
+    pub fn stacks(&mut self) -> (&mut StackBuilder, &mut Functions) {
+        (&mut self.table.stacks, &mut self.functions)
     }
 
     /// The row for calls of `builtin` from `key.frame`.
     #[inline]
     pub fn row(&mut self, builtin: FunctionId, key: IoKey) -> Row {
-        let leaf = IoFrame { parent: key.frame, function: builtin, line: 0 };
-        let known = self.table.find_frame(leaf).map(|frame| IoKey { frame, ..key });
+        let leaf = StackFrame { parent: key.frame, function: builtin, line: 0 };
+        let known = self.table.stacks.find(leaf).map(|frame| IoKey { frame, ..key });
         known.and_then(|key| self.table.find_row(&key)).map_or_else(|| self.add_row(leaf, key), Row)
     }
 
     #[cold]
-    fn add_row(&mut self, mut leaf: IoFrame, mut key: IoKey) -> Row {
-        if self.table.io.calls.len() >= MAX_ROWS {
-            (leaf.parent, key.verb, key.status) = (self.truncated(), Verb::default(), 0);
+    fn add_row(&mut self, mut leaf: StackFrame, mut key: IoKey) -> Row {
+        if self.table.calls.len() >= MAX_ROWS {
+            (leaf.parent, key.verb, key.status) =
+                (self.table.stacks.truncated(), Verb::default(), 0);
         }
-        key.frame = self.table.frame(leaf);
+        key.frame = self.table.stacks.intern(leaf);
         let row = self.table.row(key);
-        self.loops.resize_with(self.table.io.calls.len(), LoopFinder::default);
+        self.loops.resize_with(self.table.calls.len(), LoopFinder::default);
         Row(row)
     }
 
     pub fn kind(&self, row: Row) -> IoKind {
-        self.table.io.calls[row.0].key.kind
+        self.table.calls[row.0].key.kind
     }
 
     /// Returns whether [`see_loops`](Self::see_loops) could tell more about the row.
     #[inline]
     pub fn count(&mut self, row: Row) -> bool {
-        self.table.io.calls[row.0].count += 1;
+        self.table.calls[row.0].count += 1;
         self.loops[row.0].wants_a_look()
     }
 
@@ -109,7 +101,7 @@ impl Ledger {
     fn charge(&mut self, now: u64) {
         if let Some(call) = self.open.last() {
             let kind = self.kind(call.row);
-            self.table.io.times[kind as usize] += now.saturating_sub(self.last_event) as i64;
+            self.table.times[kind as usize] += now.saturating_sub(self.last_event) as i64;
         }
         self.last_event = now;
     }
@@ -133,7 +125,7 @@ impl Ledger {
             outer.nested += whole;
         }
         let own = whole.saturating_sub(nested);
-        self.table.io.calls[row.0].wall += own as i64;
+        self.table.calls[row.0].wall += own as i64;
         Some((row, own))
     }
 
@@ -144,25 +136,25 @@ impl Ledger {
 
     /// Moves one call, which has taken `ticks`, to the row of its answer.
     pub fn settle(&mut self, row: Row, answer: Answer, ticks: u64) -> Row {
-        let key = self.table.io.calls[row.0].key;
-        let IoFrame { parent, function, .. } = self.table.io.frames[key.frame.index()];
+        let key = self.table.calls[row.0].key;
+        let StackFrame { parent, function, .. } = self.table.stacks.frames[key.frame.index()];
         let key = IoKey { frame: parent, verb: answer.method, status: answer.status, ..key };
         let answered = self.row(function, key);
-        self.table.io.calls[row.0].count -= 1;
-        self.table.io.calls[answered.0].count += 1;
+        self.table.calls[row.0].count -= 1;
+        self.table.calls[answered.0].count += 1;
         self.move_time(row, answered, ticks);
         answered
     }
 
     pub fn move_time(&mut self, from: Row, to: Row, ticks: u64) {
-        self.table.io.calls[from.0].wall -= ticks as i64;
-        self.table.io.calls[to.0].wall += ticks as i64;
+        self.table.calls[from.0].wall -= ticks as i64;
+        self.table.calls[to.0].wall += ticks as i64;
     }
 
     /// A transfer is timed by whoever runs it, and not in ticks.
     pub fn settle_transfer(&mut self, row: Row, answer: Answer, nanoseconds: i64) {
         let answered = self.settle(row, answer, 0);
-        self.table.io.calls[answered.0].wall += nanoseconds.max(0);
+        self.table.calls[answered.0].wall += nanoseconds.max(0);
     }
 
     /// While a fiber waits in its call, the time is that of whatever runs.
@@ -191,19 +183,18 @@ impl Ledger {
     pub fn finish(mut self, now: u64, nanoseconds_per_tick: f64, profile: &mut Profile) {
         self.end_all(now);
         for row in 0..self.loops.len() {
-            let key = self.table.io.calls[row].key;
+            let key = self.table.calls[row].key;
             let unanswered = IoKey { verb: Verb::default(), status: 0, ..key };
             let looked_at = self.table.find_row(&unanswered).filter(|_| key.kind == IoKind::Http);
-            self.table.io.calls[row].repeated_by = self.loops[looked_at.unwrap_or(row)].verdict();
+            self.table.calls[row].repeated_by = self.loops[looked_at.unwrap_or(row)].verdict();
         }
-        let mut io = self.table.io;
+        let mut io = self.table.finish();
         io.calls.retain(|calls| calls.count > 0 || calls.wall > 0);
         let in_ticks = io.calls.iter_mut().filter(|calls| calls.key.role != Role::Transfer);
         for time in in_ticks.map(|calls| &mut calls.wall).chain(&mut io.times) {
             *time = (*time as f64 * nanoseconds_per_tick).round() as i64;
         }
-        let functions = self.functions.into_vec().into_iter();
-        let ids: Vec<_> = functions.map(|function| profile.functions.intern(function)).collect();
+        let ids = profile.functions.absorb(self.functions);
         io.frames.iter_mut().for_each(|frame| frame.function = ids[frame.function.index()]);
         profile.io = io;
     }

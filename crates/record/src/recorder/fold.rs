@@ -22,7 +22,8 @@ impl Recorder {
     #[cold]
     pub fn fold(&mut self, nanoseconds_per_tick: f64) {
         self.count_last_call();
-        let mut nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
+        let mut nodes: Vec<Node> =
+            self.paths.nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs).collect();
         let kept = self.choose_kept(&nodes);
         let merged = self.merge_what_has_no_room(&mut nodes, &kept);
 
@@ -148,6 +149,6 @@ impl Recorder {
 
     fn for_each_open_node(&mut self, visit: impl FnMut(&mut NodeId)) {
         let fibers = self.suspended.values_mut().chain([&mut self.calls]);
-        fibers.flat_map(|calls| calls.nodes_mut()).for_each(visit);
+        fibers.flat_map(|calls| calls.nodes_mut()).chain(&mut self.pinned).for_each(visit);
     }
 }

@@ -13,12 +13,13 @@ use hashbrown::HashMap;
 use crate::memory::MemoryReading;
 use open_calls::OpenCalls;
 pub use open_calls::{CallSite, FrameId};
+pub use paths::MAX_KEPT_PATHS;
 use paths::{Paths, Tally};
 pub use step_cache::Key;
 use step_cache::StepCache;
 use xhprof_profile::{
-    Cost, EdgeTable, FunctionId, Functions, Metric, Metrics, MicrosecondRounding, Mode, NodeId,
-    Profile,
+    Cost, EdgeTable, FunctionId, Functions, Metric, Metrics, MicrosecondRounding, Mode, Node,
+    NodeId, Profile,
 };
 
 /// What bounds a recorder's memory.
@@ -71,6 +72,8 @@ pub fn cold_path() {}
 pub struct Spare {
     paths: Paths,
     steps: StepCache,
+    /// Those of its profile, once that has been saved.
+    pub nodes: Vec<Node>,
 }
 
 /// What has not been charged to the current node yet.
@@ -113,11 +116,14 @@ pub struct Recorder {
     /// What was folded beneath each node, in nanoseconds already.
     folded_costs: Vec<(NodeId, Cost)>,
     rounding: MicrosecondRounding,
+    /// Nodes that are never folded, since somebody will ask for them at the end.
+    pinned: Vec<NodeId>,
+    spare_nodes: Vec<Node>,
 }
 
 impl Recorder {
     pub fn new(metrics: Metrics, caps: Caps, spare: Spare) -> Self {
-        let Spare { mut paths, steps } = spare;
+        let Spare { mut paths, steps, nodes: spare_nodes } = spare;
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
             meter: Meter::default(),
@@ -135,6 +141,8 @@ impl Recorder {
             folded_edges: EdgeTable::default(),
             folded_costs: Vec::new(),
             rounding: MicrosecondRounding::default(),
+            pinned: Vec::new(),
+            spare_nodes,
         }
     }
 
@@ -313,13 +321,26 @@ impl Recorder {
         self.suspended.remove(&fiber);
     }
 
+    /// Returns the current node's index in [`take_pinned`](Self::take_pinned).
+    pub fn pin(&mut self) -> usize {
+        self.pinned.push(self.calls.current);
+        self.pinned.len() - 1
+    }
+
+    /// The ids that they will have in the profile.
+    pub fn take_pinned(&mut self) -> Vec<NodeId> {
+        std::mem::take(&mut self.pinned)
+    }
+
     fn count_last_call(&mut self) {
         self.charge_time(self.meter.last_ticks);
     }
 
     pub fn finish(mut self, nanoseconds_per_tick: f64) -> (Profile, Spare) {
         self.count_last_call();
-        let nodes = self.paths.to_nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs);
+        let mut nodes = self.spare_nodes;
+        nodes.clear();
+        nodes.extend(self.paths.nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs));
         let profile = Profile {
             folded_edges: self.folded_edges.into_edges(),
             ..Profile::new(Mode::Hierarchical, self.metrics, self.functions, nodes)
@@ -329,6 +350,6 @@ impl Recorder {
         }
         self.paths.clear();
         self.steps.clear();
-        (profile, Spare { paths: self.paths, steps: self.steps })
+        (profile, Spare { paths: self.paths, steps: self.steps, nodes: Vec::new() })
     }
 }

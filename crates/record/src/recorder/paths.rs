@@ -2,6 +2,8 @@ use hashbrown::HashTable;
 
 use xhprof_profile::{Cost, FunctionId, Metric, Metrics, Node, NodeId};
 
+pub const MAX_KEPT_PATHS: usize = 65_536;
+
 /// A node's parent and function.
 type Link = (NodeId, FunctionId);
 
@@ -46,7 +48,6 @@ impl Paths {
 
     /// Small enough for an idle process to hold, and so well used that clearing it is cheap.
     pub(super) fn is_worth_keeping(&self) -> bool {
-        const MAX_KEPT_PATHS: usize = 65_536;
         self.links.capacity() <= MAX_KEPT_PATHS.min(8 * self.len())
     }
 
@@ -89,16 +90,16 @@ impl Paths {
     }
 
     /// The tree in nanoseconds, followed by a marked leaf for each of `folded`.
-    pub(super) fn to_nodes(
+    pub(super) fn nodes(
         &self,
         metrics: Metrics,
         nanoseconds_per_tick: f64,
         folded: &[(NodeId, Cost)],
-    ) -> Vec<Node> {
+    ) -> impl Iterator<Item = Node> {
         let paths = self.links.iter().zip(&self.tallies).enumerate();
-        let recorded = paths.map(|(index, (&(parent, function), tally))| {
+        let recorded = paths.map(move |(index, (&(parent, function), tally))| {
             // Signed, since the counter may step back a little when a thread changes core.
-            let wall = ((tally.ticks as i64).max(0) as f64 * nanoseconds_per_tick).round() as i64;
+            let wall = ((tally.ticks as i64).max(0) as f64 * nanoseconds_per_tick + 0.5) as i64;
             let Resources { wait, memory, peak } =
                 self.resources.get(index).copied().unwrap_or_default();
             let cpu = if metrics.contains(Metric::Cpu) { (wall - wait).max(0) } else { 0 };
@@ -117,7 +118,7 @@ impl Paths {
             function: FunctionId::FOLDED,
             cost,
         });
-        recorded.chain(markers).collect()
+        recorded.chain(markers)
     }
 
     /// Drops the nodes that are not `kept`, and returns the new id of each one that is.

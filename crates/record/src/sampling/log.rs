@@ -3,13 +3,25 @@
 use std::{mem::take, ops::Range};
 
 use xhprof_profile::{
-    Cost, FunctionId, Functions, Metric, Mode, NodeId, Profile, TimelineBuilder, TreeBuilder,
+    Cost, FunctionId, Functions, LineTable, Metric, Mode, NodeId, Position, Profile,
+    TimelineBuilder, TreeBuilder,
 };
 
 /// Past this many call paths, a new path's samples go to a marked leaf under its known part.
 pub const MAX_SAMPLED_PATHS: usize = 200_000;
 
+/// A stack that was seen.
+#[derive(Clone, Debug, Default)]
+pub struct Sample {
+    /// Outermost first, and without `main()`.
+    pub functions: Vec<FunctionId>,
+    /// Those of its frames that run PHP code, innermost first.
+    pub lines: Vec<Position>,
+}
+
 pub struct SampleLog {
+    pub measures_cpu: bool,
+    lines: LineTable,
     pub functions: Functions,
     tree: TreeBuilder,
     timeline: TimelineBuilder,
@@ -18,14 +30,24 @@ pub struct SampleLog {
 impl SampleLog {
     pub fn new(interval_us: u64, depth: u32) -> Self {
         let timeline = TimelineBuilder::new(interval_us, depth);
-        Self { functions: Functions::default(), tree: TreeBuilder::default(), timeline }
+        let (lines, functions, tree) = Default::default();
+        Self { measures_cpu: false, lines, functions, tree, timeline }
     }
 
     /// Gives a range of ticks to a node. Ranges may come in any order.
-    pub fn record(&mut self, node: NodeId, ticks: Range<u64>) {
-        let wall = (ticks.end - ticks.start) * self.timeline.interval_us() * 1000;
-        self.tree.charge(node, Cost::of(Metric::Wall, wall as i64));
+    pub fn record(&mut self, node: NodeId, ticks: Range<u64>, is_on_cpu: bool) {
+        self.tree.charge(node, self.cost(&ticks, is_on_cpu));
         self.timeline.add(node, ticks);
+    }
+
+    pub fn record_lines(&mut self, lines: &[Position], ticks: &Range<u64>, is_on_cpu: bool) {
+        self.lines.add_stack(lines.iter().copied(), self.cost(ticks, is_on_cpu));
+    }
+
+    fn cost(&self, ticks: &Range<u64>, is_on_cpu: bool) -> Cost {
+        let wall = ((ticks.end - ticks.start) * self.timeline.interval_us() * 1000) as i64;
+        Cost::of(Metric::Wall, wall)
+            .with(Metric::Cpu, if is_on_cpu && self.measures_cpu { wall } else { 0 })
     }
 
     /// The node of a stack, which is given outermost frame first and without `main()`.
@@ -44,8 +66,10 @@ impl SampleLog {
     /// Leaves the log empty.
     pub fn finish(&mut self) -> Profile {
         let (functions, tree) = (take(&mut self.functions), take(&mut self.tree));
-        let metrics = [Metric::Wall].into_iter().collect();
+        let metrics =
+            std::iter::once(Metric::Wall).chain(self.measures_cpu.then_some(Metric::Cpu)).collect();
         Profile {
+            lines: take(&mut self.lines).lines,
             timeline: Some(self.timeline.finish()),
             ..Profile::new(Mode::Sampled, metrics, functions, tree.into_nodes())
         }

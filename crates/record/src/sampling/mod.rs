@@ -3,7 +3,7 @@
 mod log;
 mod sightings;
 
-pub use log::{MAX_SAMPLED_PATHS, SampleLog};
+pub use log::{MAX_SAMPLED_PATHS, Sample, SampleLog};
 pub use sightings::{Look, Sightings};
 
 /// Ticks fall on the wall-clock multiples of the interval: tick `n` is `n` intervals after the

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::{Interval, SampleLog};
-use xhprof_profile::{FunctionId, NodeId};
+use super::{Interval, Sample, SampleLog};
+use xhprof_profile::NodeId;
 
 /// A look that comes later than this may find PHP waiting for something that began after the tick.
 const PUNCTUAL_NS: u64 = 100_000;
@@ -22,22 +22,24 @@ pub struct Look {
     pub cpu: u64,
 }
 
-/// Outermost frame first. It gets a node only with its first tick.
+/// It gets a node only with its first tick.
 struct Seen {
     time: u64,
-    stack: Vec<FunctionId>,
+    stack: Sample,
     node: Option<NodeId>,
 }
 
 impl Seen {
-    fn new(time: u64, stack: Vec<FunctionId>) -> Self {
+    fn new(time: u64, stack: Sample) -> Self {
         Self { time, stack, node: None }
     }
 
-    fn record(&mut self, ticks: Range<u64>, log: &mut SampleLog) {
+    fn record(&mut self, ticks: Range<u64>, is_on_cpu: bool, log: &mut SampleLog) {
         if !ticks.is_empty() {
-            let node = *self.node.get_or_insert_with(|| log.node_of(self.stack.iter().copied()));
-            log.record(node, ticks);
+            let node =
+                *self.node.get_or_insert_with(|| log.node_of(self.stack.functions.iter().copied()));
+            log.record_lines(&self.stack.lines, &ticks, is_on_cpu);
+            log.record(node, ticks, is_on_cpu);
         }
     }
 }
@@ -70,25 +72,25 @@ impl Sightings {
 
     /// When a stack was last seen while PHP ran, and how deep it was.
     pub fn last_seen_running(&self) -> Option<(u64, usize)> {
-        self.running.as_ref().map(|seen| (seen.time, seen.stack.len()))
+        self.running.as_ref().map(|seen| (seen.time, seen.stack.functions.len()))
     }
 
-    pub fn saw_running(&mut self, time: u64, stack: Vec<FunctionId>, log: &mut SampleLog) {
+    pub fn saw_running(&mut self, time: u64, stack: Sample, log: &mut SampleLog) {
         let mut newer = Seen::new(time, stack);
         for Owed { ticks, .. } in self.owed.drain(..) {
             let mut split = ticks.start;
             if let Some(older) = &mut self.running {
                 let halfway = self.interval.first_tick_after(older.time.midpoint(time));
                 split = halfway.clamp(ticks.start, ticks.end);
-                older.record(ticks.start..split, log);
+                older.record(ticks.start..split, true, log);
             }
-            newer.record(split..ticks.end, log);
+            newer.record(split..ticks.end, true, log);
         }
         self.running = Some(newer);
     }
 
     /// What could be read of a running PHP at the look that is reported next.
-    pub fn glanced(&mut self, time: u64, stack: Vec<FunctionId>) {
+    pub fn glanced(&mut self, time: u64, stack: Sample) {
         self.glance = Some(Seen::new(time, stack));
     }
 
@@ -102,7 +104,7 @@ impl Sightings {
         &mut self,
         look: Look,
         ticks: Range<u64>,
-        still: Option<Vec<FunctionId>>,
+        still: Option<Sample>,
         log: &mut SampleLog,
     ) {
         let is_still = still.is_some() || self.has_not_moved(look);
@@ -116,7 +118,7 @@ impl Sightings {
             false => (ticks.end - running..ticks.end, ticks.start..ticks.end - running),
         };
         match &mut self.still {
-            Some(wait) => wait.record(waited, log),
+            Some(wait) => wait.record(waited, false, log),
             None => self.owe(waited, log),
         }
         self.owe(ran, log);
@@ -157,7 +159,7 @@ impl Sightings {
             _ => self.owed.push(Owed { ticks, glance: self.glance.take() }),
         }
         if self.owed.len() >= MAX_OWED {
-            self.settle(log).into_iter().for_each(|ticks| log.record(NodeId::ROOT, ticks));
+            self.settle(log).into_iter().for_each(|ticks| log.record(NodeId::ROOT, ticks, true));
         }
     }
 
@@ -167,7 +169,7 @@ impl Sightings {
         for Owed { ticks, glance } in self.owed.drain(..) {
             last_glance = glance.or(last_glance);
             match last_glance.as_mut().or(self.running.as_mut()) {
-                Some(seen) => seen.record(ticks, log),
+                Some(seen) => seen.record(ticks, true, log),
                 None => unseen.push(ticks),
             }
         }

@@ -60,13 +60,12 @@ impl Batch {
 
     pub fn add(&mut self, ticket: Ticket, profile: &Profile, time: Duration) -> Result<()> {
         let Profile { run, mode, metrics, .. } = profile;
-        let has_cpu = metrics.contains(Metric::Cpu);
         let key = Key {
             host: run.host.clone(),
             route: Address::of(run),
             mode: *mode,
             reason: run.reason,
-            has_cpu,
+            metrics: metrics.iter().filter(is_sent).collect(),
         };
         let series = self.series.entry(key).or_insert_with(|| Series {
             merger: Merger::default(),
@@ -133,7 +132,7 @@ impl Series {
         // Each part gets a time of its own below, and pprof refuses a profile with two.
         profile.run.started_us = 0;
         let stacks = Stacks::new(&profile);
-        let metrics: Vec<Metric> = profile.metrics.iter().filter(|m| m.is_time()).collect();
+        let metrics: Vec<Metric> = profile.metrics.iter().filter(is_sent).collect();
         let nodes: Vec<NodeId> = (stacks.nodes().iter().zip(0..))
             .filter(|(node, _)| metrics.iter().any(|&metric| node.cost[metric] != 0))
             .map(|(_, id)| NodeId(id))
@@ -156,4 +155,8 @@ impl Series {
         }
         Ok(parts)
     }
+}
+
+fn is_sent(metric: &Metric) -> bool {
+    metric.is_time() || matches!(metric, Metric::Allocated | Metric::Live)
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use xhprof_analysis::route::OTHER;
-use xhprof_profile::{Mode, Reason, Text};
+use xhprof_profile::{Metrics, Mode, Reason, Text};
 
 /// Longer than the server counts a series as active.
 const ACTIVE: Duration = Duration::from_secs(30 * 60);
@@ -16,18 +16,19 @@ pub(super) struct Key<Route = Text> {
     pub route: Route,
     pub mode: Mode,
     pub reason: Reason,
-    pub has_cpu: bool,
+    /// Those that are sent.
+    pub metrics: Metrics,
 }
 
 impl<Route> Key<Route> {
     pub fn with_route(&self, route: Text) -> Key {
-        let Self { mode, reason, has_cpu, .. } = *self;
-        Key { host: self.host.clone(), route, mode, reason, has_cpu }
+        let Self { mode, reason, metrics, .. } = *self;
+        Key { host: self.host.clone(), route, mode, reason, metrics }
     }
 
     /// The server makes a series of each type of sample.
     fn size(&self) -> usize {
-        1 + usize::from(self.has_cpu)
+        self.metrics.iter().count()
     }
 }
 

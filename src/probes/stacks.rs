@@ -1,6 +1,6 @@
-//! Finds an I/O call's stack in the ledger, and the loops on it.
+//! Finds the running stack among those that were recorded, and the loops on it.
 
-use xhprof_profile::{IoFrame, Loop, NodeId, is_application};
+use xhprof_profile::{Functions, Loop, NodeId, StackBuilder, StackFrame, is_application};
 use xhprof_record::{
     io::{Ledger, Pass, Progress, Row},
     recorder::Key,
@@ -47,18 +47,23 @@ pub struct Stacks {
 impl Stacks {
     /// The node of all frames but the `skipped` innermost.
     #[inline]
-    pub fn locate(&mut self, stack: Stack<'_>, skipped: usize, ledger: &mut Ledger) -> NodeId {
-        let mut node = if stack.is_truncated { ledger.truncated() } else { NodeId::ROOT };
-        let frames = stack.frames().skip(skipped);
-        if self.last.len() < frames.len() {
-            self.last.resize(frames.len(), Step::default());
+    pub fn locate(
+        &mut self,
+        stack: Stack<'_>,
+        skipped: usize,
+        (frames, functions): (&mut StackBuilder, &mut Functions),
+    ) -> NodeId {
+        let mut node = if stack.is_truncated { frames.truncated() } else { NodeId::ROOT };
+        let running = stack.frames().skip(skipped);
+        if self.last.len() < running.len() {
+            self.last.resize(running.len(), Step::default());
         }
-        for (step, frame) in self.last.iter_mut().zip(frames.rev()) {
+        for (step, frame) in self.last.iter_mut().zip(running.rev()) {
             let is_known = step.parent == node
                 && (step.spot == frame.spot()
                     || (step.identity, step.line) == (frame.identity(), frame.line()));
             if !is_known {
-                *step = new_step(node, frame, &mut self.catalog, ledger);
+                *step = new_step(node, frame, &mut self.catalog, frames, functions);
             }
             node = step.innermost;
         }
@@ -89,21 +94,26 @@ impl Stacks {
 }
 
 #[inline(never)]
-fn new_step(parent: NodeId, frame: Frame<'_>, catalog: &mut Catalog, ledger: &mut Ledger) -> Step {
+fn new_step(
+    parent: NodeId,
+    frame: Frame<'_>,
+    catalog: &mut Catalog,
+    frames: &mut StackBuilder,
+    functions: &mut Functions,
+) -> Step {
     let (identity, line) = (frame.identity(), frame.line());
     let spot = if frame.spot_lasts() { frame.spot() } else { [0; 2] };
     let mut step = Step { parent, spot, identity, line, own: parent, innermost: parent };
     let has_name = frame.is_call() || frame.is_file();
-    let Some(resolved) = has_name.then(|| catalog.resolve(frame, &mut ledger.functions)).flatten()
-    else {
+    let Some(resolved) = has_name.then(|| catalog.resolve(frame, functions)).flatten() else {
         return step;
     };
-    step.own = ledger.frame(IoFrame { parent, function: resolved.function(), line });
+    step.own = frames.record(StackFrame { parent, function: resolved.function(), line });
     step.innermost = step.own;
     if let Resolved::Starts(_, section) = resolved {
         (step.spot, step.identity) = Default::default();
         if let Some(function) = section {
-            step.innermost = ledger.frame(IoFrame { parent: step.own, function, line: 0 });
+            step.innermost = frames.record(StackFrame { parent: step.own, function, line: 0 });
         }
     }
     step

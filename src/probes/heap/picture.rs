@@ -1,0 +1,99 @@
+//! The heap at one moment.
+
+use std::cmp::Reverse;
+
+use hashbrown::HashMap;
+use xhprof_profile::{ClassCount, Heap, Holder, Position, Text};
+use xhprof_record::heap::{HeapSampler, Held, Site};
+
+use crate::engine::{HeapWalk, Place, Request};
+
+const MAX_LISTED: usize = 30;
+
+pub struct Picture {
+    pub heap: Heap,
+    /// For each site.
+    pub live: Vec<i64>,
+}
+
+impl Picture {
+    pub fn take(
+        request: Request<'_>,
+        sampler: &HeapSampler,
+        origin: impl Fn(Site) -> Option<Position>,
+    ) -> Self {
+        let HeapWalk { holders: places, classes, is_complete } = request.walk_heap(sampler);
+        let mut by_place = HashMap::<_, (Holder, HashMap<_, i64>)>::new();
+        for Held { label: (place, value), bytes, sites } in places {
+            let (holder, origins) = by_place.entry(place).or_insert_with(|| {
+                let elements = value.array().map(|array| array.count().into());
+                let class = value.object().map(|object| plain(object.class().name()).into());
+                (
+                    Holder { name: name_of(place), elements, class, bytes: 0, origin: None },
+                    HashMap::new(),
+                )
+            });
+            // The same property of several objects.
+            if holder.bytes > 0 {
+                (holder.elements, holder.class) = (None, None);
+            }
+            holder.bytes += bytes;
+            sites
+                .into_iter()
+                .for_each(|(site, bytes)| *origins.entry(origin(site)).or_default() += bytes);
+        }
+        let with_origin = |(holder, origins): (Holder, HashMap<_, i64>)| {
+            // What was allocated before the profile began has no samples.
+            let most = origins.into_iter().max_by_key(|&(origin, bytes)| (bytes, origin));
+            Holder {
+                origin: most.filter(|most| 10 * most.1 >= holder.bytes).and_then(|most| most.0),
+                ..holder
+            }
+        };
+        let mut holders: Vec<_> = by_place.into_values().map(with_origin).collect();
+        holders.sort_by_cached_key(|holder| (Reverse(holder.bytes), holder.name.clone()));
+        holders.truncate(MAX_LISTED);
+
+        let count = |(class, objects, bytes): (crate::engine::Class<'_>, _, _)| ClassCount {
+            name: plain(class.name()).into(),
+            objects,
+            bytes,
+        };
+        let mut classes: Vec<_> = classes.into_iter().map(count).collect();
+        classes.sort_by_cached_key(|class| (Reverse(class.bytes), class.name.clone()));
+        classes.truncate(MAX_LISTED);
+
+        let heap = Heap {
+            bytes: request.memory().used,
+            is_complete,
+            holders,
+            classes,
+            usage: sampler.usage.clone(),
+        };
+        Self { heap, live: sampler.sites.iter().map(|site| site.live).collect() }
+    }
+}
+
+/// An anonymous class's name goes on after a NUL byte, with its path.
+fn plain(class: &[u8]) -> &[u8] {
+    class.split(|&byte| byte == 0).next().unwrap_or_default()
+}
+
+fn name_of(place: Place<'_>) -> Text {
+    let variable =
+        |name: &[u8]| if name.is_empty() { b"a variable".to_vec() } else { [b"$", name].concat() };
+    match place {
+        Place::Global([]) => b"a global variable".to_vec(),
+        Place::Global(name) => [b"global $", name].concat(),
+        Place::Static { class, name } => [plain(class), b"::$", name].concat(),
+        Place::Property { class, name } => [plain(class), b"->", name].concat(),
+        Place::Local { function: [], name, .. } => variable(name),
+        // From PHP 8.4 a closure's name holds its path, which may be a URL.
+        Place::Local { class, function, name } => {
+            let function = if function.starts_with(b"{closure") { b"{closure}" } else { function };
+            let colons: &[u8] = if class.is_empty() { b"" } else { b"::" };
+            [&variable(name)[..], b" in ", plain(class), colons, function].concat()
+        }
+    }
+    .into()
+}
