@@ -23,13 +23,13 @@ foreach (['leaf', ['key' => &$name]] as $ignored) {
     show(xhprof_disable());
 }
 attempt(fn () => xhprof_enable('cpu'));
-attempt(fn () => xhprof_enable(8));
+attempt(fn () => xhprof_enable(16));
 attempt(fn () => xhprof_enable(-1));
 attempt(fn () => xhprof_enable(0, 'leaf'));
 attempt(fn () => xhprof_enable(0, ['ignored_functions' => 1]));
 attempt(fn () => xhprof_enable(0, ['ignored_functions' => [[]]]));
 attempt(fn () => xhprof_enable(0, [], 3));
-attempt(fn () => xhprof_sample_enable(1));
+attempt(fn () => xhprof_sample_enable(16));
 attempt(fn () => xhprof_save(''));
 attempt(fn () => xhprof_save("a\0b"));
 attempt(fn () => xhprof_label('', 'value'));
@@ -47,7 +47,7 @@ TypeError: xhprof_enable(): Argument #2 ($options) must be of type ?array, strin
 TypeError: xhprof_enable(): Argument #2 ($options) key "ignored_functions" must hold a string or an array of strings
 TypeError: xhprof_enable(): Argument #2 ($options) key "ignored_functions" must hold a string or an array of strings
 ArgumentCountError: xhprof_enable() expects at most 2 arguments, 3 given
-ArgumentCountError: xhprof_sample_enable() expects exactly 0 arguments, 1 given
+ValueError: xhprof_sample_enable(): Argument #1 ($flags) must be a combination of the XHPROF_FLAGS_* constants
 ValueError: xhprof_save(): Argument #1 ($path) cannot be empty
 ValueError: xhprof_save(): Argument #1 ($path) must not contain any null bytes
 ValueError: xhprof_label(): Argument #1 ($name) must be from 1 to 256 bytes long

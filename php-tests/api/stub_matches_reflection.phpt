@@ -24,4 +24,4 @@ var_dump($extension === php([], $describe, __DIR__ . '/../../stubs/xhprof.stub.p
 ?>
 --EXPECT--
 bool(true)
-int(10)
+int(11)

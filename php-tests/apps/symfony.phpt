@@ -42,6 +42,14 @@ in_every_mode(function ($settings) use ($shop, $php) {
     $classic = command('export', $files[0], '--format', 'xhgui');
     check('the classic array keeps those', str_contains($classic, '__TwigTemplate_') && !str_contains($classic, 'view '));
 });
+
+$leaking = [xhprof(), 'xhprof.auto_start=sampled', 'xhprof.auto_flags=heap', 'memory_limit=48M', ...$php];
+ob_start();
+$file = record($leaking, "$shop/bin/console", 'shop:import', '100000');
+ob_end_clean();
+[$holder] = report($file, '--holders')['holders'];
+check('the entity manager holds the leak', str_starts_with($holder['name'], 'Doctrine\ORM\UnitOfWork->'));
+check('the import allocated it', $holder['allocated_in']['name'] === 'App\ImportCommand::execute');
 ?>
 --EXPECTF--
 shop:import

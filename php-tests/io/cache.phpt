@@ -49,6 +49,7 @@ echo verdict($file, 'cache <= 12');
 1× GETMULTI cart:{id} at script.php:16
 1× MGET price:{id} at script.php:7
 1× MSET a:{id} at script.php:6
+1× PIPELINE by fwrite at script.php:10
 1× Redis::connect at script.php:3
 1× SET cart:{id} at script.php:15
 1× SET user:{id}:mail at script.php:5

@@ -33,12 +33,16 @@ $program = script('require __DIR__ . "/vendor/library.php";
         usleep(1);
     }, range(1, 10));
     while (true) { usleep(1); if (++$left === 10) { break; } }
-    foreach ([1] as $once) { usleep(1); }', 'script.php', $folder);
+    foreach ([1] as $once) { usleep(1); }
+    function row() { usleep(1); yield; }
+    function rows() { foreach (range(1, 12) as $one) { yield from row(); } }
+    foreach (rows() as $row);', 'script.php', $folder);
 in_every_mode(fn ($settings) => show_io(record($settings, $program), 'wait'));
 ?>
 --EXPECTF--
 10× usleep at script.php:22 in script.php:%r(21|23)%r
 11× usleep at script.php:24 in script.php:24
+12× usleep at script.php:26 in script.php:27
 1× usleep at script.php:25
 5× usleep at script.php:6 in script.php:4
 6× usleep at script.php:2 in script.php:9

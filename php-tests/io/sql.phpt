@@ -22,14 +22,17 @@ $program = script('$pdo = new PDO("mysql:unix_socket=$argv[1]", "test", "", [100
     $db->store_result()->fetch_all();
     $pdo->beginTransaction();
     $pdo->commit();
+    class Own extends PDOStatement {}
+    $pdo->setAttribute(PDO::ATTR_STATEMENT_CLASS, [Own::class]);
+    $pdo->query($rows("subclassed"))->fetchAll();
 ');
 $socket = mariadb();
 in_every_mode(function ($settings) use ($program, $socket) {
     $file = record([...$settings, ...extensions('mysqlnd', 'mysqli', 'pdo', 'pdo_mysql')], $program, $socket);
     $times = array_filter(show_io($file, 'sql'), fn ($shape) => str_starts_with($shape, 'select'), ARRAY_FILTER_USE_KEY);
     check('each has its three sleeps', min($times) >= 58);
-    check('SQL has them all', split($file)['sql'] >= 4 * 58);
-    foreach (['queries <= 4', 'queries <= 3', 'sql time <= 100ms', '*#*stored* queries <= 0'] as $rule) {
+    check('SQL has them all', split($file)['sql'] >= 5 * 58);
+    foreach (['queries <= 5', 'queries <= 4', 'sql time <= 100ms', '*#*stored* queries <= 0'] as $rule) {
         echo verdict($file, $rule);
     }
 });
@@ -42,8 +45,9 @@ in_every_mode(function ($settings) use ($program, $socket) {
 1× select repeat(?) fetched, %s at script.php:6
 1× select repeat(?) iterated, %s at script.php:8
 1× select repeat(?) stored, %s at script.php:9
+1× select repeat(?) subclassed, %s at script.php:15
 1× select repeat(?) walked, %s at script.php:4
-queries <= 4: kept
-queries <= 3: breached
+queries <= 5: kept
+queries <= 4: breached
 sql time <= 100ms: breached
 *#*stored* queries <= 0: breached

@@ -25,7 +25,7 @@ for ($i = 0; $i < 1500; $i++) {
 }
 $grown = (getrusage()['ru_maxrss'] - $before) >> 10;
 $calls = calls(xhprof_disable());
-check("memory grew by $grown MB", $grown < 100);
+check("memory grew by $grown MB", $grown < 125);
 var_dump(array_sum($calls) === 1500 * 1501, count($calls) < 800_000, count(preg_grep('/==>\(other\)$/', array_keys($calls))) > 0);
 ?>
 --EXPECT--

@@ -119,3 +119,24 @@ function site(array $settings, string $router): Closure
         return wait_for('the profile', fn () => current(array_diff(glob("$folder/auto/*.xhprof.json"), $known)));
     };
 }
+
+function skip_without_heap(): void
+{
+    echo PHP_DEBUG || getenv('USE_ZEND_ALLOC') === '0' ? 'skip the heap is not recorded here' : '';
+}
+
+/** Each line's own cost by `file:line`, the costliest first. */
+function lines(string $file, string $metric): array
+{
+    $costs = [];
+    foreach (report($file, '--lines', '--metric', $metric)['lines'] as $line) {
+        $own = $line['self']["{$metric}_bytes"] ?? $line['self']["{$metric}_ns"];
+        $costs[basename($line['file'] ?? '') . ":{$line['number']}"] ??= $own;
+    }
+    return $costs;
+}
+
+function is_near(int|float $value, int|float $truth, float $share = 0.1): bool
+{
+    return abs($value - $truth) <= $share * $truth;
+}

@@ -31,7 +31,7 @@ pub use entry::{Php, Request};
 pub use extension::Extension;
 pub use frames::{
     ArrayKey, Class, Curl, Frame, Frameless, Object, Stack, Stream, Value,
-    holders::{HeapWalk, Place},
+    holders::{FileVariables, HeapWalk, Place},
     section::{Holder, Reading, Section},
 };
 pub use hooks::{

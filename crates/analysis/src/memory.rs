@@ -44,6 +44,19 @@ pub fn notable_holders(profile: &Profile) -> impl Iterator<Item = &Holder> {
     })
 }
 
+/// What the listed holders leave of the heap, if that is much.
+pub fn remainder(profile: &Profile) -> Option<String> {
+    let heap = profile.heap.as_ref()?;
+    let rest =
+        heap.holders.iter().fold(heap.bytes, |rest, holder| rest.saturating_sub(holder.bytes));
+    (rest > (heap.bytes / 4).max(1 << 20)).then(|| {
+        format!(
+            "{} is in smaller holders, or in none: code, the call stack, or what a builtin keeps.",
+            units::bytes(rest as f64)
+        )
+    })
+}
+
 /// `Importer->seen (array of 8,919)`.
 pub fn holder_name(holder: &Holder) -> String {
     match (holder.elements, &holder.class) {

@@ -43,6 +43,8 @@ fn profile_of(paths: usize) -> Profile {
         functions,
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
+        lines: Vec::new(),
+        heap: None,
         io: Default::default(),
         timeline: None,
         capture: Default::default(),

@@ -23,6 +23,8 @@ fn profile(started_us: u64, blocks: u64) -> Profile {
         functions: Functions::default(),
         nodes: vec![Node::default()],
         folded_edges: Vec::new(),
+        lines: Vec::new(),
+        heap: None,
         io: Default::default(),
         timeline: None,
         capture: Default::default(),

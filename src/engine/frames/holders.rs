@@ -10,7 +10,7 @@ use std::{
 use hashbrown::{HashMap, HashSet};
 use xhprof_record::heap::{HeapSampler, Held, Owner, Owners, rounded_size};
 
-pub use super::roots::Place;
+pub use super::roots::{FileVariables, Place};
 use super::{
     Array, Class, Object, Stack, Value, heap,
     roots::{Roots, property_name},
@@ -30,7 +30,8 @@ const MAX_OWNERS: [usize; 2] = [100_000, 500_000];
 const LARGE_ARRAY: u32 = 64;
 
 /// Their `get_gc` handlers only list what they hold.
-const CONTAINERS: [&[u8]; 10] = [
+const CONTAINERS: [&[u8]; 11] = [
+    b"Fiber",
     b"Closure",
     b"Generator",
     b"WeakMap",
@@ -43,23 +44,30 @@ const CONTAINERS: [&[u8]; 10] = [
     b"SplPriorityQueue",
 ];
 
+/// PHP's own helpers, which no program can name.
+const HIDDEN_CLASSES: [&[u8]; 3] = [b"__iterator_wrapper", b"UnwindExit", b"GracefulExit"];
+
 pub struct HeapWalk<'a> {
-    /// Each with the value that is in its place.
-    pub holders: Vec<Held<(Place<'a>, Value<'a>)>>,
+    pub holders: Vec<Held<Label<'a>>>,
     /// With the number and the bytes of their objects.
     pub classes: Vec<(Class<'a>, u64, i64)>,
     pub is_complete: bool,
 }
 
+/// A place, and the count of the array or the class of the object that is in it.
+pub type Label<'a> = (Place<'a>, Option<u32>, Option<Class<'a>>);
+
 enum Pending<'a> {
     /// From an index on.
     Elements(Array<'a>, usize),
     Properties(Object<'a>),
+    /// By its handle, since it is written to and so no reference to it may be in use.
+    Contents(u32),
 }
 
 struct Walk<'a, 'b> {
     sampler: &'b HeapSampler,
-    owners: Owners<(Place<'a>, Value<'a>)>,
+    owners: Owners<Label<'a>>,
     queue: VecDeque<(Pending<'a>, Owner)>,
     /// A value with one reference cannot be met twice, and needs no mark.
     shared: HashSet<usize>,
@@ -71,7 +79,7 @@ struct Walk<'a, 'b> {
 }
 
 impl<'a> Request<'a> {
-    pub fn walk_heap(self, sampler: &HeapSampler) -> HeapWalk<'a> {
+    pub fn walk_heap(self, sampler: &HeapSampler, files: &FileVariables) -> HeapWalk<'a> {
         // SAFETY: a plain read of this thread's globals.
         let handles = unsafe { (*sys::eg()).objects_store.top };
         let (owners, queue, shared, buffer) = Default::default();
@@ -88,13 +96,28 @@ impl<'a> Request<'a> {
         unsafe {
             Stack::with_running(MAX_FRAMES, |stack| {
                 let stack = std::mem::transmute::<Stack<'_>, Stack<'a>>(stack);
-                Roots::visit_all(stack, |place, slot| walk.visit_place(place, slot, None));
+                Roots::visit_all(stack, files, |place, slot| walk.visit_place(place, slot, None));
             });
         }
-        let is_complete = walk.finish();
+        let mut is_complete = walk.finish();
+        let objects = || {
+            let all = (1..handles).filter_map(|handle| self.object(handle));
+            all.filter(|object| !HIDDEN_CLASSES.contains(&object.class().name()))
+        };
+        // A callback, an iterator of a `foreach` and garbage in a cycle are in no variable.
+        let mut by_class = HashMap::new();
+        for object in objects() {
+            if is_complete && !walk.seen_objects[object.handle() as usize] {
+                let label = (Place::Engine, None, Some(object.class()));
+                let owner =
+                    *by_class.entry(object.0.ce).or_insert_with(|| walk.owners.add(label, None));
+                walk.visit_object(object, owner);
+                is_complete = walk.finish();
+            }
+        }
 
         let mut classes = HashMap::new();
-        for object in (1..handles).filter_map(|handle| self.object(handle)) {
+        for object in objects() {
             let (_, count, bytes) = classes.entry(object.0.ce).or_insert((object.class(), 0, 0));
             (*count, *bytes) = (*count + 1, *bytes + rounded_size(block_of(object).1) as i64);
         }
@@ -134,6 +157,8 @@ impl<'a> Walk<'a, '_> {
                     self.elements(array, start, owner)
                 }
                 Some((Pending::Properties(object), owner)) => self.properties(object, owner),
+                // SAFETY: it is a live container.
+                Some((Pending::Contents(handle), owner)) => unsafe { self.contents(handle, owner) },
                 None => return true,
             }
         }
@@ -152,7 +177,8 @@ impl<'a> Walk<'a, '_> {
         let is_large = value.array().is_some_and(|array| array.0.nNumOfElements >= LARGE_ARRAY);
         let inherited =
             through.filter(|_| self.owners.count() >= MAX_OWNERS[usize::from(is_large)]);
-        let owner = inherited.unwrap_or_else(|| self.owners.add((place, value), through));
+        let label = (place, value.array().map(Array::count), value.object().map(Object::class));
+        let owner = inherited.unwrap_or_else(|| self.owners.add(label, through));
         self.visit(slot, owner);
     }
 
@@ -161,12 +187,7 @@ impl<'a> Walk<'a, '_> {
         let Some(header) = counted(slot) else { return };
         let (address, value) = (from_ref(header).addr(), Value(slot));
         if let Some(object) = value.object() {
-            let seen = self.seen_objects.get_mut(object.handle() as usize);
-            if seen.is_some_and(|seen| !std::mem::replace(seen, true)) {
-                let (address, size) = block_of(object);
-                self.charge(owner, address, size);
-                self.queue.push_back((Pending::Properties(object), owner));
-            }
+            self.visit_object(object, owner);
         } else if header.gc.refcount > 1 && !self.shared.insert(address) {
         } else if let Some(text) = value.string() {
             self.charge(owner, address, offset_of!(sys::zend_string, val) + text.len() + 1);
@@ -175,6 +196,15 @@ impl<'a> Walk<'a, '_> {
         } else if value.is(sys::IS_REFERENCE) {
             self.charge(owner, address, size_of::<sys::zend_reference>());
             self.visit(Value::in_slot(slot).0, owner);
+        }
+    }
+
+    fn visit_object(&mut self, object: Object<'a>, owner: Owner) {
+        let seen = self.seen_objects.get_mut(object.handle() as usize);
+        if seen.is_some_and(|seen| !std::mem::replace(seen, true)) {
+            let (address, size) = block_of(object);
+            self.charge(owner, address, size);
+            self.queue.push_back((Pending::Properties(object), owner));
         }
     }
 
@@ -250,18 +280,18 @@ impl<'a> Walk<'a, '_> {
             let parent = |class: &Class<'a>| class.0.__bindgen_anon_1.parent.as_ref().map(Class);
             let root = std::iter::successors(Some(class), parent).last().unwrap_or(class);
             if root.is_builtin() && CONTAINERS.contains(&root.name()) {
-                self.contents(object, owner);
+                self.queue.push_back((Pending::Contents(object.handle()), owner));
             }
         }
     }
 
     /// The handler would build a table of properties and grow PHP's buffer, so it is lent both.
-    unsafe fn contents(&mut self, object: Object<'a>, owner: Owner) {
+    unsafe fn contents(&mut self, handle: u32, owner: Owner) {
         // SAFETY: no container lists more values than fit in the heap, so the buffer never grows.
         // All that is lent is taken back, and what is listed lives in the container.
         unsafe {
-            let raw = from_ref(object.0).cast_mut();
-            let Some(get_gc) = (*object.0.handlers).get_gc else { return };
+            let raw = *(*sys::eg()).objects_store.object_buckets.add(handle as usize);
+            let Some(get_gc) = (*(*raw).handlers).get_gc else { return };
             self.buffer.reserve(heap::read().used as usize / size_of::<zval>() + 1024);
             let room = self.buffer.spare_capacity_mut().as_mut_ptr_range();
             let lent = sys::zend_get_gc_buffer {

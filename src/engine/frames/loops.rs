@@ -12,7 +12,7 @@ struct Open {
     progress: Progress,
 }
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
     /// The line and the progress of each, innermost first.
     pub fn open_loops(self) -> impl Iterator<Item = (u32, Progress)> {
         let mut loops = Vec::new();
@@ -31,7 +31,16 @@ impl Frame<'_> {
         unsafe { self.as_ptr().byte_add(offset as usize).cast() }
     }
 
-    fn foreach_loops(self, code: Code<'_>, at: usize) -> impl Iterator<Item = Open> {
+    /// What its open `foreach` loops go through.
+    pub(super) fn loop_subjects(self) -> impl Iterator<Item = &'a zval> {
+        let variables =
+            self.position().into_iter().flat_map(move |(code, at)| self.loop_variables(code, at));
+        // SAFETY: the variable of an open loop is valid while its frame stands still.
+        variables.map(|(_, variable)| unsafe { &*variable })
+    }
+
+    /// With the index of each loop's first instruction.
+    fn loop_variables(self, code: Code<'_>, at: usize) -> impl Iterator<Item = (usize, *mut zval)> {
         let instructions = code.instructions();
         // A `return` frees its loops' arrays while it is still inside them.
         let is_leaving = matches!(
@@ -53,7 +62,13 @@ impl Frame<'_> {
             let start = range.start as usize;
             let is_loop = range.var & sys::ZEND_LIVE_MASK == sys::ZEND_LIVE_LOOP;
             (is_loop && (start..range.end as usize).contains(&at)).then_some(())?;
-            let variable = self.slot(range.var & !sys::ZEND_LIVE_MASK);
+            Some((start, self.slot(range.var & !sys::ZEND_LIVE_MASK)))
+        })
+    }
+
+    fn foreach_loops(self, code: Code<'_>, at: usize) -> impl Iterator<Item = Open> {
+        // SAFETY: the variable of an open loop is valid.
+        self.loop_variables(code, at).map(move |(start, variable)| unsafe {
             let progress = match sys::zend_iterator_unwrap(variable).as_ref() {
                 Some(iterator) => Progress::Position(iterator.index),
                 None if Value(&*variable).is(sys::IS_ARRAY) => {
@@ -61,7 +76,7 @@ impl Frame<'_> {
                 }
                 None => Progress::Unknown,
             };
-            Some(Open { start, line: instructions[start.saturating_sub(1)].lineno, progress })
+            Open { start, line: code.instructions()[start.saturating_sub(1)].lineno, progress }
         })
     }
 

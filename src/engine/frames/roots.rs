@@ -28,17 +28,41 @@ pub enum Place<'a> {
         class: &'a [u8],
         name: &'a [u8],
     },
+    /// What a function's `foreach` goes through.
+    Loop {
+        class: &'a [u8],
+        function: &'a [u8],
+    },
+    /// An object that only PHP itself, or an extension, refers to.
+    Engine,
 }
 
-/// # Safety
-/// `string` is null, or a PHP string that outlives `'a`.
-pub(super) unsafe fn name_from_code<'a>(string: *const zend_string) -> &'a [u8] {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let is_interned =
-            string.as_ref().is_some_and(|string| string.gc.u.type_info & sys::GC_IMMUTABLE != 0);
-        sys::bytes_of(string).filter(|_| is_interned).unwrap_or_default()
+const SUPERGLOBALS: [&[u8]; 8] =
+    [b"_GET", b"_POST", b"_COOKIE", b"_FILES", b"_SERVER", b"_ENV", b"_REQUEST", b"_SESSION"];
+
+/// The variables that some files have in their code, which is gone once it has run.
+#[derive(Default)]
+pub struct FileVariables {
+    files: HashSet<usize>,
+    /// A name is interned, so its address is its own until the request ends.
+    names: HashSet<usize>,
+}
+
+impl FileVariables {
+    pub fn add(&mut self, stack: Stack<'_>) {
+        for frame in stack.frames().filter(|frame| frame.is_file()) {
+            if let Some(code) =
+                frame.op_array().filter(|_| self.files.insert(frame.function().addr()))
+            {
+                self.names.extend(variables(code).map(|name| name.addr()));
+            }
+        }
     }
+}
+
+fn variables(code: &zend_op_array) -> impl Iterator<Item = *const zend_string> {
+    // SAFETY: code has so many names.
+    (0..code.last_var as usize).map(|index| unsafe { *code.vars.add(index) }.cast_const())
 }
 
 /// A private or protected property's name starts with its scope, between NUL bytes.
@@ -65,6 +89,8 @@ unsafe fn mapped<T>(pointer: *mut c_void) -> *mut T {
 pub(super) struct Roots<'a, Visit> {
     visit: Visit,
     tables: HashSet<usize>,
+    /// The names of globals that are in no code, and so may be a user's data.
+    undeclared: HashSet<usize>,
     live: std::marker::PhantomData<&'a zval>,
 }
 
@@ -73,10 +99,18 @@ impl<'a, Visit: FnMut(Place<'a>, &'a zval)> Roots<'a, Visit> {
     ///
     /// # Safety
     /// A request runs, and PHP stays stopped for `'a`.
-    pub(super) unsafe fn visit_all(stack: Stack<'a>, visit: Visit) {
-        let mut roots = Self { visit, tables: HashSet::new(), live: std::marker::PhantomData };
+    pub(super) unsafe fn visit_all(stack: Stack<'a>, files: &FileVariables, visit: Visit) {
         // SAFETY: the caller's promise.
         unsafe {
+            let globals = &raw const (*sys::eg()).symbol_table;
+            let keys = Array(&*globals).slots(0).filter_map(|(_, bucket, _)| Some(bucket?.key));
+            let is_undeclared = |&key: &*mut zend_string| {
+                !files.names.contains(&key.addr())
+                    && !sys::bytes_of(key).is_some_and(|name| SUPERGLOBALS.contains(&name))
+            };
+            let undeclared = keys.filter(is_undeclared).map(|key| key.addr()).collect();
+            let mut roots =
+                Self { visit, tables: HashSet::new(), undeclared, live: std::marker::PhantomData };
             for class in sys::pointers_in::<zend_class_entry>((*sys::eg()).class_table) {
                 if !Class(&*class).is_builtin() && roots.tables.insert(class.addr()) {
                     roots.static_properties(&*class);
@@ -84,23 +118,42 @@ impl<'a, Visit: FnMut(Place<'a>, &'a zval)> Roots<'a, Visit> {
                 }
             }
             roots.static_variables((*sys::eg()).function_table);
-            roots.table(&raw const (*sys::eg()).symbol_table, Place::Global);
+            let undeclared = std::mem::take(&mut roots.undeclared);
+            roots.table(globals, |key| !undeclared.contains(&key), Place::Global);
             stack.frames().rev().for_each(|frame| roots.locals(frame));
+            // The innermost frame may be anywhere, but the others stand at a call.
+            for frame in stack.frames().skip(1) {
+                let Some(Place::Local { class, function, .. }) =
+                    frame.op_array().map(|code| local(code, b""))
+                else {
+                    continue;
+                };
+                frame
+                    .loop_subjects()
+                    .for_each(|slot| (roots.visit)(Place::Loop { class, function }, slot));
+            }
         }
     }
 
-    unsafe fn table(&mut self, table: *const HashTable, place: impl Fn(&'a [u8]) -> Place<'a>) {
+    /// `is_declared` gets the address of a name that no running code has.
+    unsafe fn table(
+        &mut self,
+        table: *const HashTable,
+        is_declared: impl Fn(usize) -> bool,
+        place: impl Fn(&'a [u8]) -> Place<'a>,
+    ) {
         // SAFETY: the promise made to `visit_all`. An indirect value points to a variable's slot.
         unsafe {
             let Some(table) = table.as_ref().filter(|_| self.tables.insert(table.addr())) else {
                 return;
             };
             for (_, bucket, slot) in Array(table).slots(0) {
-                let slot = if Value(slot).is(sys::IS_INDIRECT) { &*slot.value.zv } else { slot };
-                (self.visit)(
-                    place(bucket.map_or(&[][..], |bucket| name_from_code(bucket.key))),
-                    slot,
-                );
+                let is_compiled = Value(slot).is(sys::IS_INDIRECT);
+                let key = bucket
+                    .map(|bucket| bucket.key)
+                    .filter(|key| is_compiled || is_declared(key.addr()));
+                let name = key.and_then(|key| sys::bytes_of(key)).unwrap_or_default();
+                (self.visit)(place(name), if is_compiled { &*slot.value.zv } else { slot });
             }
         }
     }
@@ -128,13 +181,19 @@ impl<'a, Visit: FnMut(Place<'a>, &'a zval)> Roots<'a, Visit> {
         // SAFETY: as in `table`.
         unsafe {
             for function in sys::pointers_in::<zend_function>(functions) {
-                if u32::from((*function).type_) == sys::ZEND_USER_FUNCTION
-                    && !(*function).op_array.static_variables.is_null()
-                {
-                    let code = &*(&raw const (*function).op_array).cast::<zend_op_array>();
-                    self.table(mapped(code.static_variables_ptr__ptr.cast()), |name| {
-                        local(code, name)
-                    });
+                if u32::from((*function).type_) != sys::ZEND_USER_FUNCTION {
+                    continue;
+                }
+                let code = &*(&raw const (*function).op_array).cast::<zend_op_array>();
+                for name in variables(code) {
+                    self.undeclared.remove(&name.addr());
+                }
+                if !code.static_variables.is_null() {
+                    self.table(
+                        mapped(code.static_variables_ptr__ptr.cast()),
+                        |_| true,
+                        |name| local(code, name),
+                    );
                 }
             }
         }
@@ -147,14 +206,11 @@ impl<'a, Visit: FnMut(Place<'a>, &'a zval)> Roots<'a, Visit> {
         unsafe {
             let raw = frame.as_ptr();
             if (*raw).This.u1.type_info & sys::ZEND_CALL_HAS_SYMBOL_TABLE != 0 {
-                self.table((*raw).symbol_table, |name| local(code, name));
+                self.table((*raw).symbol_table, |_| false, |name| local(code, name));
             } else {
-                for index in 0..code.last_var as usize {
+                for (index, name) in variables(code).enumerate() {
                     let slot = &*raw.cast::<zval>().add(sys::XHPROF_FRAME_SLOTS + index);
-                    (self.visit)(
-                        local(code, sys::bytes_of(*code.vars.add(index)).unwrap_or_default()),
-                        slot,
-                    );
+                    (self.visit)(local(code, sys::bytes_of(name).unwrap_or_default()), slot);
                 }
             }
             (self.visit)(local(code, b"this"), &(*raw).This);

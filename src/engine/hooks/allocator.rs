@@ -183,11 +183,10 @@ mod handlers {
     unsafe extern "C" fn allocate(size: usize, instruction: usize) -> *mut c_void {
         // SAFETY: PHP has called us, and gets what its own allocator gives.
         unsafe {
-            let state = quickly(|tracking| (tracking.heap, tracking.sampler.is_due(size)));
-            let block = forward(heap_or(state.map(|state| state.0)), |heap| {
-                sys::_zend_mm_alloc(heap, size)
-            });
-            if state.is_some_and(|state| state.1) {
+            let heap = heap_or(quickly(|tracking| tracking.heap));
+            let block = forward(heap, |heap| sys::_zend_mm_alloc(heap, size));
+            // A request past the limit gives null, or never returns.
+            if !block.is_null() && quickly(|tracking| tracking.sampler.is_due(size)) == Some(true) {
                 sample(block, size, 0, instruction);
             }
             block
@@ -239,7 +238,9 @@ mod handlers {
                 let old_size = if old.is_null() { 0 } else { sys::_zend_mm_block_size(heap, old) };
                 (old_size, sys::_zend_mm_realloc(heap, old, size))
             });
-            if block == old && xhprof_record::heap::rounded_size(size) == old_size {
+            if block.is_null()
+                || block == old && xhprof_record::heap::rounded_size(size) == old_size
+            {
                 return block;
             }
             if quickly(|tracking| tracking.sampler.may_have(old.addr())) == Some(true) {

@@ -13,7 +13,7 @@ use xhprof_profile::{
 use xhprof_record::heap::Site;
 
 use super::stacks::Stacks;
-use crate::engine::{self, Php, Request, Stack};
+use crate::engine::{self, FileVariables, Php, Request, Stack};
 
 #[derive(Default)]
 struct Recording {
@@ -23,6 +23,7 @@ struct Recording {
     ids: HashMap<NodeId, Site>,
     /// For each site its stack, and its place in the tree.
     sites: Vec<(NodeId, usize)>,
+    files: FileVariables,
     picture: Option<Picture>,
     has_died: bool,
 }
@@ -43,22 +44,24 @@ pub fn forget() {
 }
 
 pub fn site(request: Request<'_>, stack: Stack<'_>, instruction: usize) -> Site {
-    let site = with_recording(|Recording { functions, frames, stacks, ids, sites, .. }| {
-        let mut node = stacks.locate(stack, 1, (frames, functions));
-        if let Some(frame) =
-            stack.frames().next().filter(|frame| frame.is_call() || frame.is_file())
-            && let Some(function) = stacks.catalog.function(frame, functions)
-        {
-            let is_known = !engine::choice().may_run_jit_code;
-            let line =
-                if is_known { frame.line_at(instruction).unwrap_or(frame.line()) } else { 0 };
-            node = frames.record(StackFrame { parent: node, function, line });
-        }
-        *ids.entry(node).or_insert_with(|| {
-            sites.push((node, request.place()));
-            Site(sites.len() as u32 - 1)
-        })
-    });
+    let site =
+        with_recording(|Recording { functions, frames, stacks, ids, sites, files, .. }| {
+            let mut node = stacks.locate(stack, 1, (frames, functions));
+            if let Some(frame) =
+                stack.frames().next().filter(|frame| frame.is_call() || frame.is_file())
+                && let Some(function) = stacks.catalog.function(frame, functions)
+            {
+                let is_known = !engine::choice().may_run_jit_code;
+                let line =
+                    if is_known { frame.line_at(instruction).unwrap_or(frame.line()) } else { 0 };
+                node = frames.record(StackFrame { parent: node, function, line });
+            }
+            *ids.entry(node).or_insert_with(|| {
+                files.add(stack);
+                sites.push((node, request.place()));
+                Site(sites.len() as u32 - 1)
+            })
+        });
     site.unwrap_or(Site(0))
 }
 
@@ -67,8 +70,8 @@ pub fn take_picture(request: Request<'_>) {
     with_recording(|recording| {
         if !recording.has_died {
             let origin = |site| recording.origin(site);
-            recording.picture =
-                request.with_heap(|sampler| Picture::take(request, sampler, origin));
+            recording.picture = request
+                .with_heap(|sampler| Picture::take(request, sampler, &recording.files, origin));
         }
     });
 }

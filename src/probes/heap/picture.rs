@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use xhprof_profile::{ClassCount, Heap, Holder, Position, Text};
 use xhprof_record::heap::{HeapSampler, Held, Site};
 
-use crate::engine::{HeapWalk, Place, Request};
+use crate::engine::{FileVariables, HeapWalk, Place, Request};
 
 const MAX_LISTED: usize = 30;
 
@@ -20,14 +20,16 @@ impl Picture {
     pub fn take(
         request: Request<'_>,
         sampler: &HeapSampler,
+        files: &FileVariables,
         origin: impl Fn(Site) -> Option<Position>,
     ) -> Self {
-        let HeapWalk { holders: places, classes, is_complete } = request.walk_heap(sampler);
+        let HeapWalk { holders: places, classes, is_complete } = request.walk_heap(sampler, files);
         let mut by_place = HashMap::<_, (Holder, HashMap<_, i64>)>::new();
-        for Held { label: (place, value), bytes, sites } in places {
-            let (holder, origins) = by_place.entry(place).or_insert_with(|| {
-                let elements = value.array().map(|array| array.count().into());
-                let class = value.object().map(|object| plain(object.class().name()).into());
+        for Held { label: (place, elements, class), bytes, sites } in places {
+            let class = class.map(|class| plain(class.name()));
+            let key = (place, class.filter(|_| place == Place::Engine));
+            let (holder, origins) = by_place.entry(key).or_insert_with(|| {
+                let (elements, class) = (elements.map(u64::from), class.map(Text::from));
                 (
                     Holder { name: name_of(place), elements, class, bytes: 0, origin: None },
                     HashMap::new(),
@@ -87,13 +89,23 @@ fn name_of(place: Place<'_>) -> Text {
         Place::Global(name) => [b"global $", name].concat(),
         Place::Static { class, name } => [plain(class), b"::$", name].concat(),
         Place::Property { class, name } => [plain(class), b"->", name].concat(),
-        Place::Local { function: [], name, .. } => variable(name),
-        // From PHP 8.4 a closure's name holds its path, which may be a URL.
         Place::Local { class, function, name } => {
-            let function = if function.starts_with(b"{closure") { b"{closure}" } else { function };
-            let colons: &[u8] = if class.is_empty() { b"" } else { b"::" };
-            [&variable(name)[..], b" in ", plain(class), colons, function].concat()
+            [variable(name), within(class, function)].concat()
         }
+        Place::Loop { class, function } => {
+            [b"a foreach".to_vec(), within(class, function)].concat()
+        }
+        Place::Engine => b"objects in no variable".to_vec(),
     }
     .into()
+}
+
+fn within(class: &[u8], function: &[u8]) -> Vec<u8> {
+    // From PHP 8.4 a closure's name holds its path, which may be a URL.
+    let function = if function.starts_with(b"{closure") { b"{closure}" } else { function };
+    match (class, function) {
+        (_, []) => Vec::new(),
+        ([], _) => [b" in ", function].concat(),
+        _ => [b" in ", plain(class), b"::", function].concat(),
+    }
 }

@@ -41,6 +41,7 @@ pub(super) fn refusal(rule: &Rule, profile: &Profile) -> Option<String> {
     let is_coarse =
         matches!(rule.limit, Limit::Absolute(limit) if interval * SAMPLES_PER_LIMIT > limit);
     let is_from_samples = profile.mode == Mode::Sampled
+        && rule.measure.metric().is_time()
         && (rule.subject.is_some() || matches!(rule.measure, Measure::Time(_)))
         && !is_recorded_io(rule, profile);
     if let Some(flaw) = capture.flaws.first().filter(|_| rule.measure.metric().is_time()) {

@@ -1,6 +1,6 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use xhprof_analysis::{Pattern, memory, ranking::Order};
+use xhprof_analysis::{Pattern, lines::has_lines, memory, ranking::Order};
 use xhprof_profile::Metric;
 
 use super::options::{MetricName, RunOptions, measured_metric, percentage, row_limit};
@@ -113,7 +113,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let sum = if args.app { sum.only_application()? } else { sum };
     let profile = &sum.profile;
     let metric = match args.metric {
-        None if memory::died_at_limit(profile) => memory::first_metric(profile),
+        None if memory::died_at_limit(profile)
+            || args.lines && !has_lines(profile, Metric::Wall) =>
+        {
+            memory::first_metric(profile)
+        }
         asked => measured_metric(asked, profile.metrics)?,
     };
     let (metric, order) = match metric {

@@ -13,6 +13,7 @@ pub struct HeapView {
     /// Name, count and bytes.
     classes: Vec<(String, u64, i64)>,
     usage: Vec<i64>,
+    remainder: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -40,6 +41,7 @@ impl HeapView {
             is_complete: heap.is_complete,
             holders: holders.collect(),
             classes: classes.collect(),
+            remainder: memory::remainder(profile),
             usage: memory::usage(profile),
         })
     }

@@ -36,6 +36,9 @@ impl Report<'_> {
             ]);
         }
         page.table(&table)?;
+        if let Some(remainder) = memory::remainder(self.profile) {
+            page.note(remainder)?;
+        }
         if self.profile.heap.as_ref().is_some_and(|heap| !heap.is_complete) {
             page.note("The heap was too large to walk it all, so holders may hold more.")?;
         }
@@ -60,6 +63,9 @@ impl Report<'_> {
         page.heading("Holders at the end")?;
         self.print_holders(page, heap.holders.iter().take(self.rows))?;
         page.note_rest(heap.holders.len(), self.rows, "--holders -n 0")?;
+        if heap.classes.is_empty() {
+            return Ok(());
+        }
         page.heading("Objects at the end")?;
         let mut table = Table::new([Number("Objects"), Number("Size"), Name("Class")]);
         for class in heap.classes.iter().take(self.rows) {

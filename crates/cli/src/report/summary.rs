@@ -42,7 +42,7 @@ impl Report<'_> {
             }
         }
         let mut holders = memory::notable_holders(self.profile).take(NOTABLE_SHOWN).peekable();
-        if matches!(self.body, Body::Top { .. }) && holders.peek().is_some() {
+        if matches!(self.body, Body::Top { .. }) && (is_leak || holders.peek().is_some()) {
             if !is_leak {
                 page.line("At the end")?;
             }

@@ -37,6 +37,8 @@ fn run_of(url: &str, paths: usize) -> Profile {
         functions,
         nodes: tree.into_nodes(),
         folded_edges: Vec::new(),
+        lines: Vec::new(),
+        heap: None,
         io: Default::default(),
         timeline: None,
         capture: Default::default(),
@@ -293,4 +295,21 @@ fn empty_variables_are_unset_and_a_label_may_have_dots() {
     }
     assert_eq!(once(&mut command), (0, "sent 1 profile\n".into()));
     assert_eq!(server.state().wall(&[("service_name", "php"), ("k8s.pod", "a")]), 1000);
+}
+
+#[test]
+fn the_heap_is_sent_in_bytes_and_apart_from_runs_without_it() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    let mut with_heap = run_of("/import", 1);
+    with_heap.metrics =
+        [Metric::Wall, Metric::Allocated, Metric::Live, Metric::PeakLive].into_iter().collect();
+    with_heap.nodes[1].cost += Cost::of(Metric::Allocated, 900).with(Metric::Live, 40);
+    spool(temp.path(), &with_heap);
+    spool(temp.path(), &run_of("/import", 1));
+    assert_eq!(once(&mut push(temp.path(), &server.url)).0, 0);
+    let state = server.state();
+    let mut values: Vec<_> =
+        state.received.iter().map(|one| &one.profile.sample[0].value[..]).collect();
+    values.sort();
+    assert_eq!(values, [&[1000][..], &[1000, 900, 40]]);
 }

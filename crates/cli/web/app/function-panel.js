@@ -181,7 +181,8 @@ export function functionPanel(view, id) {
         ${metric === "calls" ? "" : [figure("Self", cost(own[metric][id])), figure("Inclusive", cost(inclusive[metric][id]))]}
         ${own.calls ? figure("Calls", mean(own.calls[id], "calls")) : ""}
       </dl>
-      ${linesSection(view, id)} ${section("Callers", callers, relative)} ${section("Callees", callees, relative)}
+      ${linesSection(view, id)} ${section("Callers", callers, relative)}
+      ${section("Callees", callees, relative)}
       ${
         path.length < 2
           ? ""

@@ -27,7 +27,8 @@ export function splitHeading({ profile: { facts }, mean }) {
   if (!facts.split) return "";
   const part = (/** @type {Share} */ { kind, title, percent, time }) =>
     html`<li>
-      <i class="swatch part-${kind}"></i>${title} <b>${percent}%</b> <small>${time > 0 ? mean(time, "wall") : ""}</small>
+      <i class="swatch part-${kind}"></i>${title} <b>${percent}%</b>
+      <small>${time > 0 ? mean(time, "wall") : ""}</small>
     </li>`;
   return html`<div class="kinds">
     ${splitBar(facts.split)}

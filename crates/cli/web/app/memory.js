@@ -6,12 +6,13 @@ import { amount, count } from "app/format.js";
 import { meter, notice } from "app/widgets.js";
 
 /** @param {Heap} heap */
-export function memoryPane({ bytes, isComplete, holders, classes, usage }) {
+export function memoryPane({ bytes, isComplete, holders, classes, usage, remainder }) {
   const most = Math.max(1, ...usage);
   const size = (/** @type {number} */ part) => meter(amount("live", part), part / bytes);
   const course = `Memory over time: ${amount("live", most)} at most, ${amount("live", bytes)} at the end`;
   return html`<div class="memory">
     ${isComplete ? "" : notice("The heap was too large to walk it all, so holders may hold more.")}
+    ${remainder ? notice(remainder) : ""}
     <h3>${course}</h3>
     <div class="usage" role="img" aria-label=${course}>
       ${usage.map((used) => html`<i title=${amount("live", used)} .style=${`--share: ${used / most}`}></i>`)}

@@ -113,6 +113,7 @@ interface Heap {
   holders: { name: string; bytes: number; origin: string | null; function: number | null }[];
   classes: [name: string, objects: number, bytes: number][];
   usage: number[];
+  remainder: string | null;
 }
 
 interface Listing {
@@ -181,7 +182,12 @@ interface ProfileDocument {
   };
   groupings: Record<"package" | "namespace" | "folder", Grouping>;
   io: Operation[];
-  lines: { function: number[]; number: number[]; inclusive: Partial<ByMetric<number[]>>; caveat: string | null };
+  lines: {
+    function: number[];
+    number: number[];
+    inclusive: Partial<ByMetric<number[]>>;
+    caveat: string | null;
+  };
   heap: Heap | null;
   notices: string[];
   hasDetails: boolean;

@@ -28,8 +28,10 @@ export function scratchFolder() {
   return folder;
 }
 
-export async function serve(folder) {
-  const child = spawn(XHPROF, ["serve", folder, "--port", "0"], { stdio: ["ignore", "pipe", "ignore"] });
+export async function serve(folder, ...options) {
+  const child = spawn(XHPROF, ["serve", folder, "--port", "0", ...options], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   const stop = () => child.kill();
   cleanUps.unshift(stop);
   const [url] = await once(createInterface(child.stdout), "line");

@@ -131,21 +131,26 @@ viewerTest("the tables have the figures of the report", async ({ page, folder, o
   assert.match(await page.locator("tbody tr").first().innerText(), /WHERE id = \?.*12×/s);
 });
 
-viewerTest("time goes by kind, other I/O has its line, and a library folds", async ({ page, folder, open }) => {
-  const { file, id } = record(folder, 30);
-  const waits = JSON.parse(report(file, "--json")).split.find(({ kind }) => kind === "wait");
-  await open();
-  assert.ok((await page.locator("td .split").getAttribute("title")).includes(`other waits ${waits.percent}%`));
-  await open(`#/profile?ids=${id}`);
-  await shows(page, ".kinds li", `other waits ${waits.percent}%`);
-  await page.getByRole("link", { name: /^Other I\/O/ }).click();
-  await shows(page, "tbody tr", /usleep\s*shop.php:20/);
-  await click(page, "Flame graph");
-  await frames(page, "library_inner").waitFor();
-  await click(page, "Only my code");
-  await frames(page, "library_inner").waitFor({ state: "detached" });
-  await frames(page, "library_outer").waitFor();
-});
+viewerTest(
+  "time goes by kind, other I/O has its line, and a library folds",
+  async ({ page, folder, open }) => {
+    const { file, id } = record(folder, 30);
+    const waits = JSON.parse(report(file, "--json")).split.find(({ kind }) => kind === "wait");
+    await open();
+    assert.ok(
+      (await page.locator("td .split").getAttribute("title")).includes(`other waits ${waits.percent}%`),
+    );
+    await open(`#/profile?ids=${id}`);
+    await shows(page, ".kinds li", `other waits ${waits.percent}%`);
+    await page.getByRole("link", { name: /^Other I\/O/ }).click();
+    await shows(page, "tbody tr", /usleep\s*shop.php:20/);
+    await click(page, "Flame graph");
+    await frames(page, "library_inner").waitFor();
+    await click(page, "Only my code");
+    await frames(page, "library_inner").waitFor({ state: "detached" });
+    await frames(page, "library_outer").waitFor();
+  },
+);
 
 viewerTest("two runs compare", async ({ page, folder, open }) => {
   [10, 300].forEach((products) => record(folder, products));
@@ -373,3 +378,27 @@ viewerTest(
     await shows(page, ".tooltip", /100 KiB; self -8.00 MiB/);
   },
 );
+
+viewerTest("a holder leads to its line, whose source needs --source", async ({ page, folder, open }) => {
+  const source = scratchFolder();
+  const script = join(source, "job.php");
+  writeFileSync(
+    script,
+    `<?php function keep($size) {\n  return str_pad("<b>hunter</b>", $size);\n}\n$rows = keep(8 << 20);`,
+  );
+  output(XHPROF, "run", "-q", "--heap", "-o", `${folder}/`, "--", PHP, script);
+  const server = await serve(folder, "--source", source);
+  for (const [start, text] of [
+    [open, /100%\s*2\s*8.00 MiB.*shown only with --source/s],
+    [() => page.goto(server.url), /100%\s*2\s*return str_pad\("<b>hunter/],
+  ]) {
+    await start();
+    await page.getByRole("link", { name: "job.php" }).first().click();
+    await click(page, "Live memory");
+    await click(page, "Memory");
+    await shows(page, "tr", /global \$rows.*8.0\d MiB/s);
+    await click(page, "at job.php:2 in keep");
+    await shows(page, ".panel", text);
+  }
+  server.stop();
+});
