@@ -34,10 +34,10 @@ fn the_printed_key_accepts_the_printed_tokens() {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
     let grant = |args, time| key.verify(token(args).unwrap().as_bytes(), time);
     assert_eq!(
-        grant(&["--cpu", "--memory"], now),
+        grant(&["--cpu", "--memory", "--heap"], now),
         Some(Grant {
             mode: Mode::Hierarchical,
-            flags: Flags { cpu: true, memory: true, no_builtins: false }
+            flags: Flags { cpu: true, memory: true, no_builtins: false, heap: true }
         })
     );
     assert_eq!(grant(&[], now + 3600), None);

@@ -35,7 +35,10 @@ fn a_hierarchical_file_of_version_1_opens_whole() {
     let profile = read(HIERARCHICAL);
     let mut array = Vec::new();
     EdgeArray::new(&profile).for_each(|key, cost| {
-        array.push((key.escape_ascii().to_string(), Metric::ALL.map(|metric| cost[metric])));
+        array.push((
+            key.escape_ascii().to_string(),
+            profile.metrics.iter().map(|metric| cost[metric]).collect::<Vec<_>>(),
+        ));
     });
     let expected = [
         ("walk@1==>caf\\xe9", [7, 41, 41, 8, 0]),
@@ -44,7 +47,7 @@ fn a_hierarchical_file_of_version_1_opens_whole() {
         ("main()==>walk", [1, 812, 121, 936, 4096]),
         ("main()", [1, 912, 221, 1000, 4096]),
     ];
-    assert_eq!(array, expected.map(|(key, values)| (key.to_owned(), values)));
+    assert_eq!(array, expected.map(|(key, values)| (key.to_owned(), values.to_vec())));
 
     let walk = &profile.functions.as_slice()[3];
     assert_eq!((walk.file.clone(), walk.line), (Some("/srv/shop/index.php".into()), 12));

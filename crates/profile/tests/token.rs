@@ -6,7 +6,7 @@ use xhprof_profile::{
 
 const GRANT: Grant = Grant {
     mode: Mode::Hierarchical,
-    flags: Flags { cpu: true, memory: true, no_builtins: false },
+    flags: Flags { cpu: true, memory: true, no_builtins: false, heap: false },
 };
 
 /// The first key of RFC 8032, section 7.1.

@@ -82,10 +82,10 @@ impl<'a> Array<'a> {
     pub fn entries(self) -> impl DoubleEndedIterator<Item = (ArrayKey<'a>, Value<'a>)> {
         self.slots(0).filter_map(|(index, key, slot)| {
             let value = Value::in_slot(slot);
-            // SAFETY: a key is alive while its element is, and only a bucket has one.
             let key = match key {
                 _ if value.is(sys::IS_UNDEF) => return None,
                 None => ArrayKey::Number(index as i64),
+                // SAFETY: a key is null or alive while its element is.
                 Some(bucket) => unsafe { sys::bytes_of(bucket.key) }
                     .map_or(ArrayKey::Number(bucket.h as i64), ArrayKey::Text),
             };

@@ -39,8 +39,8 @@ fn with_tracking<R>(use_it: impl FnOnce(&mut Tracking) -> R) -> Option<R> {
 }
 
 fn use_handlers(is_on: bool) {
-    // SAFETY: the heap lasts as long as its thread, and has our handlers while we are attached.
     with_tracking(|tracking| {
+        // SAFETY: the heap lasts as long as its thread, and has our handlers while we are attached.
         tracking.is_attached.then(|| unsafe { tracking.heap.write(is_on.into()) })
     });
 }

@@ -75,7 +75,7 @@ fn a_run_that_died_says_where_and_keeps_no_budget() {
     let sandbox = sandbox();
     for (code, how) in [
         ("throw new Exception('SECRET');", "of an uncaught exception"),
-        ("ini_set('memory_limit', '8M'); str_repeat('x', 9 << 20);", "at the memory limit"),
+        ("ini_set('memory_limit', '8M'); str_repeat('x', 9 << 20);", "at the 8 MiB memory limit"),
         ("@trigger_error('SECRET', E_USER_ERROR);", "of a fatal error"),
         ("eval('class A { function f() {} function f() {} }');", "of code that does not compile"),
     ] {
@@ -85,7 +85,7 @@ fn a_run_that_died_says_where_and_keeps_no_budget() {
                 "<?php register_shutdown_function(fn () => [@$a, error_clear_last()]);\n{code}"
             ),
         );
-        shell(&sandbox, "$0 run -o p -- php a.php").exits(255).shows(&format!("died {how}"));
+        shell(&sandbox, "$0 run -o p -- php a.php").exits(255).shows(how);
         check(&sandbox, "p", "queries <= 20").exits(2).shows("a.php");
         check(&sandbox, "p", "calls <= 1").exits(1).shows("at least");
         assert!(!String::from_utf8_lossy(&sandbox.read("p")).contains("SECRET"));

@@ -9,7 +9,7 @@ import { remembered } from "app/functions.js";
 /** @typedef {import("app/profile-page.js").View} View */
 
 /** @type {Resource<Listing>} */
-const resource = new Resource("source");
+const resource = new Resource("source", {});
 
 const costsOf = remembered((/** @type {View} */ { profile: { lines }, metric }, /** @type {number} */ id) => {
   /** @type {Map<number, number>} */

@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::Site;
+/// Whatever the caller tells allocations apart by. They are numbered from zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site(pub u32);
 
 /// What PHP's allocator takes for a request of this size.
 pub fn rounded_size(size: usize) -> usize {

@@ -2,17 +2,13 @@
 
 use xhprof_profile::Heap;
 
-use super::blocks::{Block, Blocks, rounded_size};
+use super::blocks::{Block, Blocks, Site, rounded_size};
 
 /// The gap between samples narrows as the heap grows, since only then must live bytes be exact.
 const WIDEST_GAP: i64 = Heap::WIDEST_GAP;
 const NARROWEST_GAP: i64 = 4 << 10;
 const GAP_TIMES_GROWTH: i64 = WIDEST_GAP * (1 << 20);
 const MAX_POINTS: usize = 256;
-
-/// Whatever the caller tells allocations apart by. They are numbered from zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site(pub u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SiteBytes {

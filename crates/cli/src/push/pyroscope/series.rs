@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use xhprof_analysis::route::OTHER;
 use xhprof_profile::{Metrics, Mode, Reason, Text};
 
@@ -32,25 +32,30 @@ impl<Route> Key<Route> {
     }
 }
 
-struct Activity {
-    last_sent: Instant,
-    /// Since the Unix epoch.
-    last_time: Duration,
+impl Key {
+    fn labels(&self) -> Self {
+        Self { metrics: Metrics::default(), ..self.clone() }
+    }
 }
 
 pub(super) struct ActiveSeries {
-    active: HashMap<Key, Activity>,
+    /// When each was last sent.
+    active: HashMap<Key, Instant>,
+    /// Since the Unix epoch, by labels alone: keys that differ in their metrics share a series.
+    last_times: HashMap<Key, Duration>,
     size: usize,
     limit: usize,
 }
 
 impl ActiveSeries {
     pub fn new(limit: usize) -> Self {
-        Self { active: HashMap::new(), size: 0, limit }
+        Self { active: HashMap::new(), last_times: HashMap::new(), size: 0, limit }
     }
 
     pub fn forget_the_idle(&mut self) {
-        self.active.retain(|_, activity| activity.last_sent.elapsed() < ACTIVE);
+        self.active.retain(|_, last_sent| last_sent.elapsed() < ACTIVE);
+        let labels: HashSet<Key> = self.active.keys().map(Key::labels).collect();
+        self.last_times.retain(|key, _| labels.contains(key));
         self.size = self.active.keys().map(Key::size).sum();
     }
 
@@ -69,21 +74,19 @@ impl ActiveSeries {
         let key = choices.into_iter().find(fits).map_or(last_resort, |(key, _)| key);
         if !self.active.contains_key(&key) {
             self.size += key.size();
-            self.active.insert(
-                key.clone(),
-                Activity { last_sent: Instant::now(), last_time: Duration::ZERO },
-            );
+            self.active.insert(key.clone(), Instant::now());
         }
         key
     }
 
     /// The server takes profiles of one series and one millisecond for copies of each other.
     pub fn unused_time(&mut self, key: &Key, time: Duration) -> Duration {
-        let Some(activity) = self.active.get_mut(key) else { return time };
-        let next = activity.last_time + Duration::from_millis(1);
+        let Some(last_sent) = self.active.get_mut(key) else { return time };
+        *last_sent = Instant::now();
+        let last_time = self.last_times.entry(key.labels()).or_default();
+        let next = *last_time + Duration::from_millis(1);
         let is_taken = time < next && next - time < Duration::from_secs(1);
-        *activity =
-            Activity { last_sent: Instant::now(), last_time: if is_taken { next } else { time } };
-        activity.last_time
+        *last_time = if is_taken { next } else { time };
+        *last_time
     }
 }
