@@ -20,7 +20,7 @@ const BOUND: &[&str] = &[
     "ZEND_(RETURN|RETURN_BY_REF|GENERATOR_RETURN|FREE|FE_FREE|FE_FETCH_RW?|SEND_VAL|SEND_VAL_EX)",
     "ZEND_LIVE_(LOOP|MASK)|IS_CV|HASH_FLAG_PACKED|IS_OBJ_FREE_CALLED|zend_iterator_unwrap",
     "php_file_le_p?stream|php_stream_get_url_stream_wrappers_hash_global",
-    "_?zend_mm_heap|ZEND_YIELD_FROM",
+    "_?zend_mm_heap|zend_hrtime_t|ZEND_YIELD_FROM",
     "zend_mm_(get_heap|[gs]et_custom_handlers)|_zend_mm_(alloc|free|realloc|block_size)|is_zend_mm",
     "gc_collect_cycles|_?zend_gc_(get_)?status|ZEND_CALL_HAS_SYMBOL_TABLE|HASH_FLAG_UNINITIALIZED|GC_PERSISTENT",
     "zend_call_function|zend_get_constant_str",

@@ -122,7 +122,7 @@ function site(array $settings, string $router): Closure
 
 function skip_without_heap(): void
 {
-    echo PHP_DEBUG || getenv('USE_ZEND_ALLOC') === '0' ? 'skip the heap is not recorded here' : '';
+    echo getenv('USE_ZEND_ALLOC') === '0' ? 'skip the heap is not recorded here' : '';
 }
 
 /** Each line's own cost by `file:line`, the costliest first. */

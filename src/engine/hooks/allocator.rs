@@ -1,6 +1,6 @@
 //! Samples PHP's allocations. The handlers forward to the same heap, so its figures and its limit stay.
 
-use std::ffi::{c_int, c_void};
+use std::{ffi::c_int, mem::transmute};
 
 use xhprof_record::heap::HeapSampler;
 
@@ -8,7 +8,6 @@ use super::{Watch, choice};
 use crate::engine::{
     Php, Request,
     frames::heap,
-    listener::notify,
     os::{clock, system},
     sys,
     thread::{Slot, per_thread},
@@ -71,16 +70,14 @@ impl Request<'_> {
         let has_jit_fault = [("8.1.", 21), ("8.2.", 8), ("8.4.", 7)]
             .into_iter()
             .any(|(minor, fixed)| patch(minor).is_some_and(|patch| patch < fixed));
-        if cfg!(php_debug) {
-            return Err("this PHP is a debug build");
-        } else if !choice().watches_builtins {
+        if !choice().watches_builtins {
             return Err("the extension was loaded after start-up");
         } else if choice().may_run_jit_code && has_jit_fault {
             return Err(
                 "JIT code of this PHP release can crash a profiler of the heap; update PHP",
             );
         }
-        // SAFETY: a request runs. The handlers have the signatures of a release build.
+        // SAFETY: a request runs. A debug build may pass its handlers more, which they ignore.
         unsafe {
             if !sys::is_zend_mm() {
                 return Err("another extension, or USE_ZEND_ALLOC=0, has replaced PHP's allocator");
@@ -96,12 +93,12 @@ impl Request<'_> {
                     is_attached: true,
                 })
             });
-            #[cfg(not(php_debug))]
+            #[allow(clippy::missing_transmute_annotations, reason = "they differ between builds")]
             sys::zend_mm_set_custom_handlers(
                 heap,
-                Some(handlers::malloc),
-                Some(handlers::free),
-                Some(handlers::realloc),
+                transmute(handlers::malloc as *const ()),
+                transmute(handlers::free as *const ()),
+                transmute(handlers::realloc as *const ()),
             );
         }
         Ok(())
@@ -132,10 +129,22 @@ impl Tracking {
     }
 }
 
-#[cfg(not(php_debug))]
 mod handlers {
+    use std::ffi::c_void;
+
     use super::*;
-    use crate::engine::{Stack, entry::contain};
+    use crate::engine::{Stack, entry::contain, listener::notify};
+
+    /// A debug build wants to know the place in C that asks.
+    macro_rules! call {
+        ($function:ident($($argument:expr),*)) => {{
+            #[cfg(php_debug)]
+            let result = sys::$function($($argument),*, c"xhprof".as_ptr(), 0, std::ptr::null(), 0);
+            #[cfg(not(php_debug))]
+            let result = sys::$function($($argument),*);
+            result
+        }};
+    }
 
     /// Passes the VM's register of the running instruction on, since not every instruction saves it.
     macro_rules! with_instruction {
@@ -184,7 +193,7 @@ mod handlers {
         // SAFETY: PHP has called us, and gets what its own allocator gives.
         unsafe {
             let heap = heap_or(quickly(|tracking| tracking.heap));
-            let block = forward(heap, |heap| sys::_zend_mm_alloc(heap, size));
+            let block = forward(heap, |heap| call!(_zend_mm_alloc(heap, size)));
             // A request past the limit gives null, or never returns.
             if !block.is_null() && quickly(|tracking| tracking.sampler.is_due(size)) == Some(true) {
                 sample(block, size, 0, instruction);
@@ -205,7 +214,7 @@ mod handlers {
             if state.is_some_and(|state| state.1) {
                 return free_slowly(block);
             }
-            sys::_zend_mm_free(heap_or(state.map(|state| state.0)).cast(), block);
+            call!(_zend_mm_free(heap_or(state.map(|state| state.0)).cast(), block));
         }
     }
 
@@ -223,7 +232,7 @@ mod handlers {
             if contain(|| with_tracking(was_script)) == Some(Some(true)) {
                 notify(|listener, request| listener.script_ends(request));
             }
-            sys::_zend_mm_free(sys::zend_mm_get_heap(), block);
+            call!(_zend_mm_free(sys::zend_mm_get_heap(), block));
         }
     }
 
@@ -235,8 +244,9 @@ mod handlers {
         // SAFETY: as in `allocate`.
         unsafe {
             let (old_size, block) = forward(heap_or(quickly(|tracking| tracking.heap)), |heap| {
-                let old_size = if old.is_null() { 0 } else { sys::_zend_mm_block_size(heap, old) };
-                (old_size, sys::_zend_mm_realloc(heap, old, size))
+                let old_size =
+                    if old.is_null() { 0 } else { call!(_zend_mm_block_size(heap, old)) };
+                (old_size, call!(_zend_mm_realloc(heap, old, size)))
             });
             if block.is_null()
                 || block == old && xhprof_record::heap::rounded_size(size) == old_size

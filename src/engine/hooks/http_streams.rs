@@ -71,6 +71,11 @@ unsafe extern "C" fn open(
     options: c_int,
     opened_path: *mut *mut sys::zend_string,
     context: *mut php_stream_context,
+    #[cfg(php_debug)] depth: c_int,
+    #[cfg(php_debug)] file: *const c_char,
+    #[cfg(php_debug)] line: u32,
+    #[cfg(php_debug)] first_file: *const c_char,
+    #[cfg(php_debug)] first_line: u32,
 ) -> *mut php_stream {
     // SAFETY: only the copy has this function, and the engine's arguments go to the original's.
     unsafe {
@@ -78,8 +83,25 @@ unsafe extern "C" fn open(
         notify(|listener, request| {
             listener.url_opens(request, sys::c_bytes(url).unwrap_or_default())
         });
+        #[cfg(not(php_debug))]
         let stream = original
             .map_or(null_mut(), |open| open(wrapper, url, mode, options, opened_path, context));
+        #[cfg(php_debug)]
+        let stream = original.map_or(null_mut(), |open| {
+            open(
+                wrapper,
+                url,
+                mode,
+                options,
+                opened_path,
+                context,
+                depth,
+                file,
+                line,
+                first_file,
+                first_line,
+            )
+        });
         notify(|listener, request| {
             let options =
                 context.as_ref().and_then(|context| Value(&context.options).entry("http"));

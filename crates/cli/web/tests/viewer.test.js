@@ -102,10 +102,10 @@ viewerTest("zoom, search, direction and metric live in the address", async ({ pa
   await frames(page, "usleep").click();
   await rootIs(page, "usleep");
   assert.equal(await frames(page, "Shop\\menu").count(), 4);
-  assert.equal(await frames(page, "main()").count(), 2);
+  assert.equal(await frames(page, "main()").count(), 3);
   await click(page, "Calls");
   await frames(page, "usleep").hover();
-  await shows(page, ".tooltip", /usleep\s*2, /);
+  await shows(page, ".tooltip", /usleep\s*3, /);
 });
 
 viewerTest("the tables have the figures of the report", async ({ page, folder, open }) => {
