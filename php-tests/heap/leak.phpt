@@ -14,7 +14,7 @@ require 'reports.php';
 
 $program = script('class Importer {
     private array $seen = [];
-    function validate(string $id) { $this->seen["hunter$id"] = str_repeat("hunter", 1200); }
+    function validate(string $id) { $this->seen["hunter$id"] = str_repeat("hunter", 1200) . $id; }
     function parse(int $id) { $junk = range(0, $id % 2 + 500); return "$id"; }
 }
 for ($importer = new Importer(), $id = 0;; $id++) $importer->validate($importer->parse($id));', 'import.php');

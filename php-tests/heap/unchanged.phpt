@@ -33,8 +33,10 @@ for ($small = null, $count = 0; $count < 30000; $count++) $small[] = str_repeat(
 for ($small = $large = null, $count = 0;; $count++) $large[] = str_repeat("x", 9000 + $count % 2);');
 in_every_mode(function ($settings) use ($program) {
     $settings = [...$settings, ...load('ffi'), 'memory_limit=16M', 'xhprof.output_dir=' . scratch(), 'log_errors=0'];
-    $output = php([...$settings, 'xhprof.auto_flags=heap'], $program);
-    echo $output === php($settings, $program) ? strtok($output, "\n") . "\n" : $output . php($settings, $program);
+    // A debug build names the place in C that asked.
+    $run = fn (array $more) => preg_replace('/exhausted at \S+/', 'exhausted', php([...$settings, ...$more], $program));
+    $output = $run(['xhprof.auto_flags=heap']);
+    echo $output === $run([]) ? strtok($output, "\n") . "\n" : $output . $run([]);
     check('it dies at the limit', str_contains($output, 'Allowed memory size'));
 });
 ?>

@@ -18,7 +18,11 @@ require 'profile.php';
 
 function down(int $n)
 {
-    $n === 0 ? spin(3_000_000) : down($n - 1);
+    $n > 0 && down($n - 1);
+    // Such stacks are sampled rarely.
+    for ($end = hrtime(true) + 3e8; $n === 0 && hrtime(true) < $end;) {
+        spin(1_000_000);
+    }
 }
 xhprof_sample_enable();
 down(100_000);

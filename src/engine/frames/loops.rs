@@ -69,7 +69,10 @@ impl<'a> Frame<'a> {
     fn foreach_loops(self, code: Code<'_>, at: usize) -> impl Iterator<Item = Open> {
         // SAFETY: the variable of an open loop is valid.
         self.loop_variables(code, at).map(move |(start, variable)| unsafe {
-            let progress = match sys::zend_iterator_unwrap(variable).as_ref() {
+            let is_object = Value(&*variable).is(sys::IS_OBJECT);
+            let iterator =
+                is_object.then(|| sys::zend_iterator_unwrap(variable).as_ref()).flatten();
+            let progress = match iterator {
                 Some(iterator) => Progress::Position(iterator.index),
                 None if Value(&*variable).is(sys::IS_ARRAY) => {
                     Progress::Position((*variable).u2.fe_pos.into())

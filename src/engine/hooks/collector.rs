@@ -25,27 +25,26 @@ pub(super) unsafe fn restore() {
     unsafe { COLLECT.restore() };
 }
 
-/// PHP's own count leaves out the calls that find nothing to do.
-fn runs() -> u32 {
+fn status() -> sys::zend_gc_status {
     let mut status = MaybeUninit::uninit();
     // SAFETY: it fills the structure from this thread's globals.
     unsafe {
         sys::zend_gc_get_status(status.as_mut_ptr());
-        status.assume_init().runs
+        status.assume_init()
     }
 }
 
 unsafe extern "C" fn collect() -> c_int {
     // SAFETY: the engine would have called it.
     let original = || unsafe { COLLECT.original()() };
-    if profiler::is_running() != Some(true) {
+    if profiler::is_running() != Some(true) || status().num_roots == 0 {
         return original();
     }
-    let (runs_before, started) = (runs(), clock::monotonic_nanoseconds());
+    let (runs_before, started) = (status().runs, clock::monotonic_nanoseconds());
     let collected = frameless(Frameless::Collection, original);
     let wall_ns = (clock::monotonic_nanoseconds() - started) as u64;
     let this = Collections {
-        runs: runs().wrapping_sub(runs_before).into(),
+        runs: status().runs.wrapping_sub(runs_before).into(),
         wall_ns,
         collected: collected as u64,
     };
