@@ -12,6 +12,7 @@ const REPEATED: i64 = 5;
 /// Programs read files and write output in loops all the time, so a wait must cost this share too.
 const LEAST_REPEATED_WAIT: f64 = 0.01;
 const LEAST_SLOW: f64 = 0.05;
+const LEAST_SLOW_NS: i64 = 1_000_000;
 
 /// The same in every run. Without a detail, the name and line of its site belong to it.
 type Identity = (IoKind, Text, Option<(Text, u32)>);
@@ -59,7 +60,9 @@ impl Repeats {
             operations(sum).into_iter().partition(|one| self.is_repeated(sum, wall, one));
         repeated.sort_by_cached_key(|one| Reverse(self.most(sum, one)));
         slow.retain(|one| {
-            is_telling(one) && one.wall > 0 && one.wall as f64 >= LEAST_SLOW * wall as f64
+            is_telling(one)
+                && one.wall >= LEAST_SLOW_NS
+                && one.wall as f64 >= LEAST_SLOW * wall as f64
         });
         slow.sort_by_key(|one| Reverse(one.wall));
         (repeated, slow)
