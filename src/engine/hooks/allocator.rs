@@ -132,6 +132,8 @@ impl Tracking {
 mod handlers {
     use std::ffi::c_void;
 
+    use xhprof_record::heap::{LARGEST_SMALL, rounded_size};
+
     use super::*;
     use crate::engine::{Stack, entry::contain, listener::notify};
 
@@ -243,14 +245,14 @@ mod handlers {
     ) -> *mut c_void {
         // SAFETY: as in `allocate`.
         unsafe {
+            // A small block stays where it is only if it keeps its size.
+            let is_small = size <= LARGEST_SMALL;
             let (old_size, block) = forward(heap_or(quickly(|tracking| tracking.heap)), |heap| {
-                let old_size =
-                    if old.is_null() { 0 } else { call!(_zend_mm_block_size(heap, old)) };
+                let is_needed = !is_small && !old.is_null();
+                let old_size = if is_needed { call!(_zend_mm_block_size(heap, old)) } else { 0 };
                 (old_size, call!(_zend_mm_realloc(heap, old, size)))
             });
-            if block.is_null()
-                || block == old && xhprof_record::heap::rounded_size(size) == old_size
-            {
+            if block.is_null() || block == old && (is_small || rounded_size(size) == old_size) {
                 return block;
             }
             if quickly(|tracking| tracking.sampler.may_have(old.addr())) == Some(true) {

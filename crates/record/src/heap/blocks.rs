@@ -6,11 +6,14 @@ use hashbrown::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site(pub u32);
 
+/// Anything larger takes whole pages.
+pub const LARGEST_SMALL: usize = 3072;
+
 /// What PHP's allocator takes for a request of this size.
 pub fn rounded_size(size: usize) -> usize {
     match size {
         0..=64 => size.max(1).next_multiple_of(8),
-        65..=3072 => size.next_multiple_of(1 << ((size - 1).ilog2() - 2)),
+        65..=LARGEST_SMALL => size.next_multiple_of(1 << ((size - 1).ilog2() - 2)),
         _ => size.next_multiple_of(4096),
     }
 }

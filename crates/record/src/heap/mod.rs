@@ -4,6 +4,6 @@ mod blocks;
 mod owners;
 mod sampler;
 
-pub use blocks::{Site, rounded_size};
+pub use blocks::{LARGEST_SMALL, Site, rounded_size};
 pub use owners::{Held, Owner, Owners};
 pub use sampler::{HeapSampler, SiteBytes};
