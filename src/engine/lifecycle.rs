@@ -99,6 +99,7 @@ unsafe extern "C" fn start_request<E: Extension>(_: c_int, _: c_int) -> c_int {
         let is_preload = (*sys::ext_php_rs_sapi_module()).deactivate.is_none();
         in_request(|request| {
             hooks::start_request(request);
+            super::frames::input_names::start_request(request);
             E::request_started(request, is_preload);
         });
     }

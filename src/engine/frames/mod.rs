@@ -6,6 +6,7 @@ mod curl;
 mod frame;
 pub(super) mod heap;
 pub(super) mod holders;
+pub mod input_names;
 mod loops;
 pub(super) mod names;
 mod object;

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use xhprof_profile::{FunctionId, Functions, Kind};
 
 use super::{
-    Frame,
+    Frame, input_names,
     peek::{self, Text, field},
 };
 use crate::engine::{
@@ -141,7 +141,9 @@ impl Section {
             Reading::Method => {
                 Parts { first: Some(class_name(memory, object)?), between: "::", last: Some(text) }
             }
-            Reading::FixedPart if !text.is_interned => fixed_parts(memory, holder, text)?,
+            Reading::FixedPart if !text.is_interned || input_names::may_include(text.address) => {
+                fixed_parts(memory, holder, text)?
+            }
             _ => whole(text),
         })
     }
