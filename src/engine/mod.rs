@@ -32,6 +32,7 @@ pub use extension::Extension;
 pub use frames::{
     ArrayKey, Class, Curl, Frame, Frameless, Object, Stack, Stream, Value,
     holders::{FileVariables, HeapWalk, Place},
+    names::without_path,
     section::{Holder, Reading, Section},
 };
 pub use hooks::{

@@ -20,8 +20,7 @@ pub fn is_call(
 
 /// Only a builtin has no file.
 pub fn function(class: Option<&[u8]>, name: &[u8], file: Option<&[u8]>, line: u32) -> Function {
-    // An anonymous class's name goes on after a NUL byte, with its path.
-    let name = match class.and_then(|class| class.split(|&byte| byte == 0).next()) {
+    let name = match class.map(without_path) {
         Some(class) => [class, b"::", name].concat(),
         None => name.to_vec(),
     };
@@ -65,4 +64,9 @@ impl Frameless<'_> {
             }
         }
     }
+}
+
+/// An anonymous class's name goes on after a NUL byte, with its path.
+pub fn without_path(class: &[u8]) -> &[u8] {
+    class.split(|&byte| byte == 0).next().unwrap_or_default()
 }

@@ -6,6 +6,7 @@ use xhprof_profile::{FunctionId, Functions, Kind};
 
 use super::{
     Frame, input_names,
+    names::without_path,
     peek::{self, Text, field},
 };
 use crate::engine::{
@@ -78,11 +79,8 @@ impl Section {
         parts: Parts<impl AsRef<[u8]>>,
         functions: &mut Functions,
     ) -> FunctionId {
-        // An anonymous class's name goes on after a NUL byte, with its path.
-        let [first, last] = [&parts.first, &parts.last].map(|part| {
-            let bytes = part.as_ref().map_or(&[][..], AsRef::as_ref);
-            bytes.split(|&byte| byte == 0).next().unwrap_or_default()
-        });
+        let [first, last] = [&parts.first, &parts.last]
+            .map(|part| without_path(part.as_ref().map_or(&[][..], AsRef::as_ref)));
         functions.record_section(
             self.kind,
             self.word,

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use xhprof_profile::{ClassCount, Heap, Holder, Position, Text};
 use xhprof_record::heap::{HeapSampler, Held, Site};
 
-use crate::engine::{FileVariables, HeapWalk, Place, Request};
+use crate::engine::{FileVariables, HeapWalk, Place, Request, without_path};
 
 const MAX_LISTED: usize = 30;
 
@@ -26,7 +26,7 @@ impl Picture {
         let HeapWalk { holders: places, classes, is_complete } = request.walk_heap(sampler, files);
         let mut by_place = HashMap::<_, (Holder, HashMap<_, i64>)>::new();
         for Held { label: (place, elements, class), bytes, sites } in places {
-            let class = class.map(|class| plain(class.name()));
+            let class = class.map(|class| without_path(class.name()));
             let key = (place, class.filter(|_| place == Place::Engine));
             let (holder, origins) = by_place.entry(key).or_insert_with(|| {
                 let (elements, class) = (elements.map(u64::from), class.map(Text::from));
@@ -57,7 +57,7 @@ impl Picture {
         holders.truncate(MAX_LISTED);
 
         let count = |(class, objects, bytes): (crate::engine::Class<'_>, _, _)| ClassCount {
-            name: plain(class.name()).into(),
+            name: without_path(class.name()).into(),
             objects,
             bytes,
         };
@@ -76,19 +76,14 @@ impl Picture {
     }
 }
 
-/// An anonymous class's name goes on after a NUL byte, with its path.
-fn plain(class: &[u8]) -> &[u8] {
-    class.split(|&byte| byte == 0).next().unwrap_or_default()
-}
-
 fn name_of(place: Place<'_>) -> Text {
     let variable =
         |name: &[u8]| if name.is_empty() { b"a variable".to_vec() } else { [b"$", name].concat() };
     match place {
         Place::Global([]) => b"a global variable".to_vec(),
         Place::Global(name) => [b"global $", name].concat(),
-        Place::Static { class, name } => [plain(class), b"::$", name].concat(),
-        Place::Property { class, name } => [plain(class), b"->", name].concat(),
+        Place::Static { class, name } => [without_path(class), b"::$", name].concat(),
+        Place::Property { class, name } => [without_path(class), b"->", name].concat(),
         Place::Local { class, function, name } => {
             [variable(name), within(class, function)].concat()
         }
@@ -106,6 +101,6 @@ fn within(class: &[u8], function: &[u8]) -> Vec<u8> {
     match (class, function) {
         (_, []) => Vec::new(),
         ([], _) => [b" in ", function].concat(),
-        _ => [b" in ", plain(class), b"::", function].concat(),
+        _ => [b" in ", without_path(class), b"::", function].concat(),
     }
 }

@@ -144,7 +144,8 @@ impl IoRecorder {
             Probe::Socket => streams::socket(frame, call),
             Probe::TransferStart => {
                 let (multi, easy) = (object(0)?, object(1)?);
-                let detail = http::url_of(easy.curl()?).filter(|_| self.with_details);
+                let curl = easy.curl()?;
+                let detail = self.with_details.then(|| http::url_of(curl)).flatten();
                 let row = self.count(request, Some(frame), Subject { detail, ..Subject::of(call) });
                 self.transfers.start(multi, easy, row, &mut self.ledger);
                 return None;

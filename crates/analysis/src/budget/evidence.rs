@@ -76,7 +76,7 @@ pub(super) fn gap(rule: &Rule, profile: &Profile, members: &[&Function]) -> Opti
 }
 
 /// That does not depend on the mode, the flags or the tree.
-fn is_recorded_io(rule: &Rule, profile: &Profile) -> bool {
+pub(super) fn is_recorded_io(rule: &Rule, profile: &Profile) -> bool {
     profile.capture.io && rule.measure.io().is_some()
 }
 

@@ -87,7 +87,7 @@ fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {
 
 fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Bounds, String> {
     let metric = rule.measure.metric();
-    let is_recorded_io = profile.capture.io && rule.measure.io().is_some();
+    let is_recorded_io = evidence::is_recorded_io(rule, profile);
     if !profile.metrics.contains(metric) && !is_recorded_io {
         return Err(units::not_measured(metric));
     }
