@@ -89,10 +89,21 @@ pub static AUTO_FLAGS: Setting<Flags> =
         )
     });
 
-pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BeforeRequest, |text| {
-    let rate = scaled(text, &[("%", 0.01)]).filter(|&rate| rate <= 1.0);
-    rate.ok_or("a share from 0 to 1, such as 0.01 or 1%")
-});
+pub static AUTO_RATE: Setting<f64> = setting(c"xhprof.auto_rate", c"1", BeforeRequest, share);
+
+pub static AUTO_HIERARCHICAL_SHARE: Setting<f64> =
+    setting(c"xhprof.auto_hierarchical_share", c"0", BeforeRequest, share);
+
+pub static AUTO_FLUSH: Setting<Option<Duration>> =
+    setting(c"xhprof.auto_flush", c"0", BeforeRequest, |text| {
+        const SECOND: Duration = Duration::from_secs(1);
+        // PHP's INI parser turns `off` into nothing.
+        let text = str::from_utf8(text).ok().map(|text| if text.is_empty() { "0" } else { text });
+        (text.and_then(|text| quantity::duration(text, Some(SECOND)).ok()))
+            .filter(|time| time.is_zero() || *time >= SECOND)
+            .map(|time| Some(time).filter(|time| !time.is_zero()))
+            .ok_or("a time of at least a second, such as 60s or 5min, or 0 for never")
+    });
 
 /// In microseconds.
 pub static AUTO_MIN_DURATION: Setting<u64> =
@@ -131,11 +142,18 @@ pub fn definitions() -> Vec<Definition> {
         AUTO_START.definition(),
         AUTO_FLAGS.definition(),
         AUTO_RATE.definition(),
+        AUTO_HIERARCHICAL_SHARE.definition(),
+        AUTO_FLUSH.definition(),
         AUTO_MIN_DURATION.definition(),
         AUTO_MAX_SIZE.definition(),
         AUTO_SAVE_ON_SIGNAL.definition(),
         TRIGGER_KEY.definition(),
     ]
+}
+
+fn share(text: &[u8]) -> Result<f64, &'static str> {
+    let share = scaled(text, &[("%", 0.01)]).filter(|&share| share <= 1.0);
+    share.ok_or("a share from 0 to 1, such as 0.01 or 1%")
 }
 
 fn number<T: FromStr>(text: &[u8]) -> Option<T> {

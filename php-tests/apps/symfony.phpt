@@ -36,6 +36,7 @@ in_every_mode(function ($settings) use ($shop, $php) {
         show_repeats($file);
     }
     echo sections($file, ['event', 'job'], 19), "\n", route($get('/nothing', 404)), "\n";
+    check('transfers in a row are found', str_contains(findings($files[2]), 'http_in_a_row'));
     $names = array_column(report($files[0])['functions'], 'name');
     check('the macro has its name', in_array('view macros.html.twig macro visitors', $names));
     check('no template goes by its class', !preg_grep('/^__TwigTemplate_/', $names));

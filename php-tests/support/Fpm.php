@@ -21,12 +21,16 @@ final class Fpm
     }
 
     /** @param array $pools Each pool's INI values, by the pool's name. */
-    public function __construct(array $settings = [], array $pools = ['www' => []], int $workers = 1)
-    {
+    public function __construct(
+        array $settings = [],
+        array $pools = ['www' => []],
+        int $workers = 1,
+        string $directives = '',
+    ) {
         $this->folder = $folder = scratch();
         $config = "[global]\nerror_log = $folder/fpm.log\n";
         foreach ($pools as $pool => $values) {
-            $config .= "[$pool]\nlisten = $folder/$pool.sock\npm = static\npm.max_children = $workers\n";
+            $config .= "[$pool]\nlisten = $folder/$pool.sock\npm = static\npm.max_children = $workers\n$directives\n";
             foreach ($values as $name => $value) {
                 $config .= "php_admin_value[$name] = $value\n";
             }

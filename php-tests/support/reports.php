@@ -140,3 +140,29 @@ function is_near(int|float $value, int|float $truth, float $share = 0.1): bool
 {
     return abs($value - $truth) <= $share * $truth;
 }
+
+/** The rows of a run's timeline whose names match, with their times in milliseconds. */
+function timeline(string $file, string $pattern): array
+{
+    $in_milliseconds = fn ($row) => $row + [
+        'start' => $row['start_ns'] / 1e6,
+        'end' => $row['end_ns'] / 1e6,
+        'wall' => $row['wall_ns'] / 1e6,
+    ];
+    $rows = array_filter(report($file, '--timeline')['timeline'], fn ($row) => preg_match($pattern, $row['name']));
+    return array_map($in_milliseconds, array_values($rows));
+}
+
+/** What `xhprof top` shows, once that is so many processes. */
+function top(string $folder, int $processes): array
+{
+    return wait_for("$processes processes in top", function () use ($folder, $processes) {
+        $shown = json_decode(command('top', $folder, '--json'), true)['processes'];
+        return count($shown) === $processes ? $shown : null;
+    });
+}
+
+function findings(string $file): string
+{
+    return implode(', ', array_column(report($file)['findings'], 'kind')) ?: 'no findings';
+}

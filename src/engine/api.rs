@@ -23,6 +23,7 @@ use super::{
     entry::{contain, in_request},
     frames::{id_of, results},
     hooks,
+    listener::notify,
     profiler::tell,
     report, sys,
 };
@@ -157,6 +158,7 @@ extern "C" fn span(call: &mut ExecuteData, result: &mut Zval) {
     // SAFETY: as in `parse`. Nothing with a destructor is held while the work runs.
     unsafe {
         tell!(begin_span(site, sys::bytes_of(name).unwrap_or_default()));
+        notify(|listener, request| listener.span_starts(request, site.frame.0));
         let mut returned = ManuallyDrop::new(Zval::new());
         (*work.as_mut_ptr()).retval = &raw mut *returned;
         sys::zend_call_function(work.as_mut_ptr(), cache.as_mut_ptr());
@@ -166,6 +168,7 @@ extern "C" fn span(call: &mut ExecuteData, result: &mut Zval) {
             (result.value, result.u1) = (copy.value, copy.u1);
             sys::zval_ptr_dtor(&raw mut *returned);
         }
+        notify(|listener, request| listener.span_ends(request, site.frame.0));
     }
     tell!(end(site.frame));
 }

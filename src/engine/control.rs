@@ -1,11 +1,14 @@
 //! Starts and stops a profile: fills the thread's slot and sets the hooks, and undoes both.
 
-use std::io;
+use std::{
+    io,
+    time::{Duration, Instant},
+};
 
 use xhprof_profile::{Metrics, NodeId, Profile};
 
 use super::{
-    Callbacks, Php, Request, Sampler, Sampling, Stopwatch,
+    Callbacks, Chore, Php, Request, Sampler, Sampling, Stopwatch,
     hooks::{self, Needs},
     profiler::{Profiler, RUNNING, is_running, lanes, with_running},
     thread::Slot,
@@ -25,10 +28,10 @@ impl Request<'_> {
         let needs = Needs { user_functions: true, builtins };
         let profiler = if Stopwatch::only_times(metrics) {
             hooks::start::<lanes::Timed>(needs);
-            Profiler::Timed(Stopwatch::start(metrics), mode)
+            Profiler::Timed(Stopwatch::start(metrics, self.fiber()), mode)
         } else {
             hooks::start::<lanes::Measured>(needs);
-            Profiler::Measured(Stopwatch::start(metrics), mode)
+            Profiler::Measured(Stopwatch::start(metrics, self.fiber()), mode)
         };
         RUNNING.with(|slot| slot.fill(profiler));
     }
@@ -58,6 +61,16 @@ impl Request<'_> {
 impl Php<'_> {
     pub fn is_profiling(self) -> bool {
         is_running() != Some(false)
+    }
+
+    /// Gives the running profile a chore and the time until its first turn, or takes it away.
+    pub fn set_chore(self, chore: Option<(Duration, Chore)>) {
+        with_running(|profiler| match profiler {
+            Profiler::Timed(stopwatch, _) | Profiler::Measured(stopwatch, _) => {
+                stopwatch.chore = chore.map(|(pause, chore)| (Instant::now() + pause, chore))
+            }
+            Profiler::Sampled(sampler, _) => sampler.set_chore(chore),
+        });
     }
 
     /// At any call's start or end. Zero unless the running profile measures memory.

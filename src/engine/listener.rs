@@ -1,4 +1,4 @@
-//! Tells the extension of I/O and the heap while a profile runs, whatever its mode and its hooks.
+//! Tells the extension of I/O, spans, collections and the heap while a profile runs, whatever its mode and its hooks.
 
 use std::sync::OnceLock;
 
@@ -29,6 +29,16 @@ pub trait Listener: Sync {
 
     /// It has the answer's status line only if the stream is open now.
     fn url_opened(&self, request: Request<'_>, method: &[u8], status_line: Option<&[u8]>);
+
+    /// `xhprof_span()` is the innermost frame. `id` tells it from all others that are open.
+    fn span_starts(&self, request: Request<'_>, id: usize);
+
+    fn span_ends(&self, request: Request<'_>, id: usize);
+
+    fn collection_starts(&self, request: Request<'_>, id: usize);
+
+    /// `runs` is zero where the collector declined.
+    fn collection_ends(&self, request: Request<'_>, id: usize, runs: u64, collected: u64);
 
     fn warning(&self, request: Request<'_>, message: &[u8]);
 

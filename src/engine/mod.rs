@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod chore;
 mod control;
 mod dying;
 mod entry;
@@ -27,6 +28,7 @@ mod sys;
 mod thread;
 
 pub use api::{Api, Refusal, Reply};
+pub use chore::{Chore, Progress};
 pub use entry::{Php, Request};
 pub use extension::Extension;
 pub use frames::{
@@ -44,10 +46,8 @@ pub(crate) use lifecycle::export;
 pub use lifecycle::register;
 pub use listener::Listener;
 pub use os::{
-    clock::{
-        WallClock, describe as clock_name, monotonic_nanoseconds, thread_cpu_nanoseconds,
-        unix_nanoseconds,
-    },
+    clock::{CpuClock, WallClock, describe as clock_name, monotonic_nanoseconds, unix_nanoseconds},
+    descriptors::KeptOpen,
     signals::{while_signals_wait, without_file_size_signal},
     system::{host_name, random_fraction},
 };

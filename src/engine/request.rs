@@ -10,7 +10,7 @@ use ext_php_rs::types::ZendStr;
 use xhprof_profile::Text;
 use xhprof_record::memory::MemoryReading;
 
-use super::{Php, Request, Value, frames::heap, os::signals, report::c_string, sys};
+use super::{Php, Request, Value, frames::heap, ini, os::signals, report::c_string, sys};
 
 impl Php<'_> {
     fn server(self) -> *mut sys::sapi_globals_struct {
@@ -69,6 +69,17 @@ impl Request<'_> {
         let found = unsafe { copied((*self.server()).request_info.path_translated) };
         // PHP's own server has found no file, and runs its router script.
         found.or_else(|| self.method().and_then(|_| self.server_variable(c"SCRIPT_FILENAME")))
+    }
+
+    pub fn has_opcache(self) -> bool {
+        // SAFETY: an entry and its value live until the program changes the setting.
+        let value =
+            |name| ini::entry(name).and_then(|entry| unsafe { sys::bytes_of((*entry).value) });
+        // SAFETY: the server's name lasts.
+        let server = unsafe { sys::c_bytes((*sys::ext_php_rs_sapi_module()).name) };
+        value(c"opcache.enable").is_some_and(ini::is_on)
+            && (!matches!(server, Some(b"cli" | b"phpdbg"))
+                || value(c"opcache.enable_cli").is_some_and(ini::is_on))
     }
 
     pub fn cookies(self) -> Option<Text> {

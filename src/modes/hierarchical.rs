@@ -72,6 +72,7 @@ impl Callbacks<Stopwatch> for Hierarchical {
     fn end(&mut self, stopwatch: &mut Stopwatch, frame: FrameId) {
         stopwatch.charge();
         stopwatch.recorder.leave(frame);
+        stopwatch.look_around();
     }
 
     fn end_early(&mut self, stopwatch: &mut Stopwatch, frame: FrameId) {

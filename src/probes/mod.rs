@@ -5,6 +5,8 @@ mod catalog;
 mod frameworks;
 pub mod heap;
 mod io;
+mod lookout;
+mod onlooker;
 mod recording;
 mod routes;
 mod sections;
@@ -12,6 +14,7 @@ mod stacks;
 mod templates;
 
 pub use catalog::{Catalog, Resolved};
+pub use onlooker::Onlooker;
 pub use recording::Probes;
 pub use sections::{SECTIONS, SPAN};
 use xhprof_profile::Profile;
@@ -27,7 +30,8 @@ pub fn start(with_details: bool) {
     recording::start(with_details);
     heap::forget();
     routes::forget();
-    templates::forget();
+    templates::take();
+    lookout::forget();
 }
 
 /// Reads what is gone once the request is over, as it is when an automatic profile stops.
@@ -40,9 +44,13 @@ pub fn look(request: Request<'_>) {
 /// Adds the I/O, the templates' names and the route to a profile that has just stopped.
 pub fn complete(php: Php<'_>, profile: &mut Profile) {
     recording::finish(profile);
-    templates::rename(profile);
+    if profile.run.part > 0 {
+        profile.prune();
+    }
+    templates::rename(profile, &templates::take());
     let method = profile.run.method.clone().or_else(|| php.request()?.method());
-    routes::label(profile, method.is_some());
+    routes::label(profile, method.is_some(), routes::take_found());
+    lookout::forget();
 }
 
 pub fn end_request() {

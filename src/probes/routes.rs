@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use bstr::ByteSlice;
 use xhprof_profile::{Kind, Profile};
+use xhprof_record::handover::{Handover, Receiver};
 
 use super::{
     frameworks::ROUTERS,
@@ -19,6 +20,8 @@ const WORKERS: [&[u8]; 4] = [b"queue:work", b"queue:listen", b"horizon:work", b"
 
 thread_local! {
     static FOUND: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
+    /// For a checkpoint. A router may yet change its mind.
+    static LIKELY: Handover<Option<Vec<u8>>> = Handover::default();
     static EARLY_LOOKS: Cell<u8> = const { Cell::new(0) };
 }
 
@@ -35,20 +38,36 @@ pub const WATCH: Watch = Watch::before("header", |request, _| {
 
 pub fn forget() {
     FOUND.take();
+    LIKELY.with(|likely| likely.with(Option::take));
     EARLY_LOOKS.take();
 }
 
 /// A command has no route of this kind, though its tests may ask for many.
+fn find(request: Request<'_>) -> Option<Vec<u8>> {
+    request.method()?;
+    ROUTERS.iter().find_map(|route_of| route_of(request)).filter(|route| route.len() <= MAX_BYTES)
+}
+
 pub fn look(request: Request<'_>) {
-    let route =
-        request.method().and_then(|_| ROUTERS.iter().find_map(|route_of| route_of(request)));
-    if let Some(route) = route.filter(|route| route.len() <= MAX_BYTES) {
+    if let Some(route) = find(request) {
         FOUND.set(Some(route));
     }
 }
 
-pub fn label(profile: &mut Profile, is_web_request: bool) {
-    let route = if is_web_request { FOUND.take() } else { of_command(profile) };
+pub fn look_ahead(request: Request<'_>) {
+    LIKELY.with(|likely| likely.with(|route| *route = route.take().or_else(|| find(request))));
+}
+
+pub fn receiver() -> Receiver<Option<Vec<u8>>> {
+    LIKELY.with(Handover::receiver)
+}
+
+pub fn take_found() -> Option<Vec<u8>> {
+    FOUND.take()
+}
+
+pub fn label(profile: &mut Profile, is_web_request: bool, found: Option<Vec<u8>>) {
+    let route = if is_web_request { found } else { of_command(profile) };
     if let Some(route) = route.filter(|_| profile.run.label(LABEL).is_none()) {
         profile.run.set_label(LABEL.into(), route.into());
     }

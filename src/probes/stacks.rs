@@ -7,7 +7,7 @@ use xhprof_record::{
 };
 
 use crate::{
-    engine::{Frame, Stack},
+    engine::{self, Frame, Stack},
     probes::catalog::{Catalog, Resolved},
 };
 
@@ -68,6 +68,26 @@ impl Stacks {
             node = step.innermost;
         }
         node
+    }
+
+    /// For a moment at which the innermost frame's arguments may be half freed. `instruction` is
+    /// for [`Frame::line_at`].
+    pub fn locate_anywhere(
+        &mut self,
+        stack: Stack<'_>,
+        instruction: usize,
+        (frames, functions): (&mut StackBuilder, &mut Functions),
+    ) -> NodeId {
+        let parent = self.locate(stack, 1, (frames, functions));
+        let innermost = stack.frames().next().filter(|frame| frame.is_call() || frame.is_file());
+        let named =
+            innermost.and_then(|frame| Some((frame, self.catalog.function(frame, functions)?)));
+        named.map_or(parent, |(frame, function)| {
+            let is_known = !engine::choice().may_run_jit_code;
+            let line =
+                if is_known { frame.line_at(instruction).unwrap_or(frame.line()) } else { 0 };
+            frames.record(StackFrame { parent, function, line })
+        })
     }
 
     /// For the stack that was located last.

@@ -1,14 +1,12 @@
 //! Profiles that the settings or a signed token start, with no change to the program.
 
-use std::{
-    cell::{Cell, RefCell},
-    time::{Duration, Instant},
-};
+use std::cell::{Cell, RefCell};
 
 use hashbrown::HashSet;
-use xhprof_profile::{End, Flags, Mode, Profile, Reason, Run, Text, token::Grant};
+use xhprof_profile::{End, Flags, Hooks, Mode, Profile, Reason, Run, Text, token::Grant};
 
 use super::{
+    complaints,
     destination::Destination,
     facts,
     running::{self, Owner, Plan, Stopped},
@@ -18,15 +16,9 @@ use crate::{
     settings,
 };
 
-/// A full disk fails every save, and must not fill the log as well.
-const PAUSE_BETWEEN_COMPLAINTS: Duration = Duration::from_secs(600);
-
 thread_local! {
     /// Waits until the client has its response.
     static PENDING: RefCell<Option<(Profile, Destination)>> = const { RefCell::new(None) };
-    /// Waits for the next request, since PHP cannot log once a response is over.
-    static COMPLAINT: Cell<Option<String>> = const { Cell::new(None) };
-    static LAST_COMPLAINT: Cell<Option<Instant>> = const { Cell::new(None) };
     /// `pcntl_exec()` has ended the profile, and may yet fail.
     static IS_IN_EXEC: Cell<bool> = const { Cell::new(false) };
     /// Once a command has forked, the id that the runs of all of its processes share.
@@ -42,7 +34,7 @@ pub enum Save {
 }
 
 pub fn start_request(request: Request<'_>) {
-    log_complaint(*request);
+    complaints::log(*request);
     if let Some(Grant { mode, flags }) = grant(request) {
         let run = Run { reason: Reason::Triggered, ..Run::default() };
         if let Some(id) = start(request, mode, flags, run) {
@@ -88,10 +80,21 @@ fn start_as_configured(request: Request<'_>, mode: Mode) {
     if request.script().is_some() {
         let min_duration_us = settings::AUTO_MIN_DURATION.get(request);
         let reason = if min_duration_us > 0 { Reason::Slow } else { Reason::Auto };
-        let rate = settings::AUTO_RATE.get(request);
+        let (mode, mode_share) = choose_mode(request, mode);
+        let rate = settings::AUTO_RATE.get(request) * mode_share;
         let command = COMMAND.with_borrow(Clone::clone);
-        let run = Run { reason, rate, min_duration_us, command, ..Run::default() };
+        let run = Run { reason, rate, mode_share, min_duration_us, command, ..Run::default() };
         start(request, mode, settings::AUTO_FLAGS.get(request), run);
+    }
+}
+
+/// With the chance that it had.
+fn choose_mode(request: Request<'_>, configured: Mode) -> (Mode, f64) {
+    let can_trace = configured == Mode::Sampled && engine::choice().source != Hooks::None;
+    match settings::AUTO_HIERARCHICAL_SHARE.get(request) {
+        share if !can_trace || share == 0.0 => (configured, 1.0),
+        share if engine::random_fraction() < share => (Mode::Hierarchical, share),
+        share => (Mode::Sampled, 1.0 - share),
     }
 }
 
@@ -108,8 +111,8 @@ fn start(request: Request<'_>, mode: Mode, flags: Flags, mut run: Run) -> Option
         running::start(request, running::allow(plan)?, run, Some(destination))
     };
     if let Err(problem) = start() {
-        complain(problem);
-        log_complaint(*request);
+        complaints::note(problem);
+        complaints::log(*request);
         return None;
     }
     Some(id)
@@ -144,12 +147,12 @@ fn finish(php: Php<'_>, save: Save, complete: impl FnOnce(&mut Run)) {
         set_aside(running::stop(php));
         save_pending();
     });
-    log_complaint(php);
+    complaints::log(php);
 }
 
 fn set_aside(stopped: Option<Stopped>) {
     if let Some(Stopped { profile, destination: Some(destination) }) = stopped
-        && profile.run.duration_us >= profile.run.min_duration_us
+        && (profile.run.duration_us >= profile.run.min_duration_us || profile.run.part > 0)
     {
         PENDING.set(Some((profile, destination)));
     }
@@ -157,21 +160,8 @@ fn set_aside(stopped: Option<Stopped>) {
 
 pub fn save_pending() {
     if let Some((profile, destination)) = PENDING.take() {
-        destination.save(&profile).err().into_iter().for_each(complain);
+        destination.save(&profile).err().into_iter().for_each(complaints::note);
         Stopwatch::recycle(profile);
-    }
-}
-
-fn complain(problem: String) {
-    if LAST_COMPLAINT.get().is_none_or(|last| last.elapsed() >= PAUSE_BETWEEN_COMPLAINTS) {
-        LAST_COMPLAINT.set(Some(Instant::now()));
-        COMPLAINT.set(Some(problem));
-    }
-}
-
-fn log_complaint(php: Php<'_>) {
-    if let Some(problem) = COMPLAINT.take() {
-        php.log(&format!("xhprof: an automatic profile was lost: {problem}"));
     }
 }
 

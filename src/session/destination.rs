@@ -3,13 +3,20 @@
 use std::{
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
-    sync::LazyLock,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
 };
 
-use xhprof_profile::{Profile, store};
+use parking_lot::Mutex;
+use xhprof_profile::{
+    Profile,
+    store::{self, checkpoint},
+};
 
 use crate::{
-    engine::{Request, without_file_size_signal},
+    engine::{self, KeptOpen, Request, without_file_size_signal},
     settings,
 };
 
@@ -17,6 +24,7 @@ use crate::{
 static TEMPORARY_FOLDER: LazyLock<PathBuf> = LazyLock::new(store::temporary_dir);
 
 /// What `xhprof.output_dir` stands for.
+#[derive(Clone)]
 pub enum Folder {
     Private,
     /// The program has a say in a path that it has set, or that depends on its working folder. So
@@ -55,10 +63,7 @@ impl Folder {
         }
     }
 
-    fn write(
-        &self,
-        write: impl FnOnce(&Path) -> store::Result<PathBuf>,
-    ) -> Result<PathBuf, String> {
+    fn write<T>(&self, write: impl FnOnce(&Path) -> store::Result<T>) -> Result<T, String> {
         let path = self.path();
         if let Self::Private = self {
             store::claim_private_dir(&path).map_err(|error| error.to_string())?;
@@ -74,20 +79,81 @@ impl Folder {
 }
 
 /// For an automatic profile. It is read when that starts, so that the program cannot redirect it.
+#[derive(Clone)]
 pub struct Destination {
     folder: Folder,
     max_bytes: u64,
+    checkpoint: Arc<Mutex<Option<Checkpoint>>>,
+}
+
+struct Checkpoint {
+    path: PathBuf,
+    lock: KeptOpen,
+}
+
+impl Drop for Checkpoint {
+    fn drop(&mut self) {
+        if self.lock.is_ours() {
+            checkpoint::remove(&self.path);
+        }
+    }
 }
 
 impl Destination {
     pub fn configured(request: Request<'_>) -> Result<Self, String> {
         let folder = Folder::configured(request);
         folder.check(request, store::AUTO_FOLDER)?;
-        Ok(Self { folder, max_bytes: settings::AUTO_MAX_SIZE.get(request) })
+        let max_bytes = settings::AUTO_MAX_SIZE.get(request);
+        Ok(Self { folder, max_bytes, checkpoint: Arc::default() })
     }
 
     pub fn save(&self, profile: &Profile) -> Result<PathBuf, String> {
-        self.folder.write(|folder| store::save_auto(profile, folder, self.max_bytes))
+        let saved = self.folder.write(|folder| {
+            self.adopt_orphans(folder);
+            store::save_auto(profile, folder, self.max_bytes)
+        });
+        // Even in the copy of the process that saves for one which a signal is killing.
+        self.checkpoint.lock().take().inspect(|done| checkpoint::remove(&done.path));
+        saved
+    }
+
+    /// A failure is not worth a word: the profile itself may yet be saved, and else says why not.
+    pub fn save_checkpoint(&self, profile: &Profile) {
+        let mut current = self.checkpoint.lock();
+        let begin = || {
+            let (path, lock) = (self.folder)
+                .write(|folder| {
+                    self.adopt_orphans(folder);
+                    checkpoint::begin(&profile.run, folder)
+                })
+                .ok()?;
+            let lock = KeptOpen::new(lock).inspect_err(|_| checkpoint::remove(&path)).ok()?;
+            Some(Checkpoint { path, lock })
+        };
+        *current = current.take().or_else(begin);
+        if let Some(Checkpoint { path, .. }) = &*current {
+            let _ = checkpoint::write(profile, path, self.max_bytes);
+        }
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.checkpoint.lock().is_some()
+    }
+
+    pub fn remove_checkpoint(&self) {
+        self.checkpoint.lock().take();
+    }
+
+    fn adopt_orphans(&self, folder: &Path) {
+        const PAUSE_NS: i64 = 10_000_000_000;
+        static NEXT: AtomicI64 = AtomicI64::new(0);
+        let now = engine::monotonic_nanoseconds();
+        if NEXT
+            .fetch_update(Relaxed, Relaxed, |next| (now >= next).then_some(now + PAUSE_NS))
+            .is_ok()
+        {
+            checkpoint::adopt_orphans(folder, self.max_bytes);
+        }
     }
 }
 
@@ -108,6 +174,6 @@ fn check(request: Request<'_>, path: &Path) -> Result<(), String> {
     }
 }
 
-fn harmlessly(write: impl FnOnce() -> store::Result<PathBuf>) -> Result<PathBuf, String> {
+fn harmlessly<T>(write: impl FnOnce() -> store::Result<T>) -> Result<T, String> {
     without_file_size_signal(write).map_err(|error| error.to_string())
 }

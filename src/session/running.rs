@@ -4,8 +4,9 @@ use std::cell::RefCell;
 
 use hashbrown::HashSet;
 use xhprof_profile::{Capture, End, Flags, Hooks, Profile, Run, Text};
+use xhprof_record::handover::Handover;
 
-use super::{destination::Destination, totals::Totals};
+use super::{destination::Destination, interim, record::Record};
 use crate::{
     engine::{self, Php, Request, Sampling, Watch},
     modes::{Hierarchical, Sampled},
@@ -20,11 +21,8 @@ pub enum Plan {
 /// A plan that has passed [`allow`].
 pub struct Allowed(Plan);
 
-/// What is known of the running profile besides its calls.
 struct Facts {
-    run: Run,
-    capture: Capture,
-    totals: Totals,
+    record: Handover<Record>,
     destination: Option<Destination>,
 }
 
@@ -99,7 +97,6 @@ pub fn start(
     destination: Option<Destination>,
 ) -> Result<(), String> {
     let with_details = settings::COLLECT_ADDITIONAL_INFO.get(request);
-    let run = Run { started_us: engine::unix_nanoseconds() as u64 / 1000, ..run };
     let mut capture = capture(request, &plan, with_details);
     request.forget_fatal_error();
     probes::start(with_details);
@@ -107,8 +104,22 @@ pub fn start(
     if flags.heap {
         capture.no_heap = probes::heap::start(request).err().map(Into::into);
     }
-    let facts = Some(Facts { run, capture, totals: Totals::start(*request), destination });
+    let record = Handover::new(Record::start(*request, run, capture));
+    let automatic = destination.clone().map(|destination| (record.receiver(), destination));
+    let facts = Some(Facts { record, destination });
     STATE.with_borrow_mut(|state| (state.facts, state.unsaved) = (facts, None));
+    let is_sampled = matches!(plan, Plan::Sampled { .. });
+    start_mode(request, plan, with_details)?;
+    if let Some((record, destination)) = automatic {
+        // A leak shows only over the whole run.
+        let part_length = settings::AUTO_FLUSH.get(request).filter(|_| !flags.heap);
+        interim::start(request, record, destination, is_sampled, part_length);
+    }
+    Ok(())
+}
+
+fn start_mode(request: Request<'_>, plan: Plan, with_details: bool) -> Result<(), String> {
+    let (Plan::Hierarchical { flags, .. } | Plan::Sampled { flags }) = plan;
     if let Plan::Hierarchical { ignored, .. } = plan {
         let mode = Box::new(Hierarchical::new(flags, ignored, with_details));
         request.start_hierarchical(flags.metrics(), !flags.no_builtins, mode);
@@ -130,6 +141,7 @@ fn capture(request: Request<'_>, plan: &Plan, with_details: bool) -> Capture {
     let (hooks, jit) = (engine::choice().source, engine::choice().may_run_jit_code);
     let mut capture =
         Capture { details: Some(with_details), hooks: Some(hooks), jit, ..Capture::default() };
+    capture.opcache = Some(request.has_opcache());
     match plan {
         Plan::Hierarchical { flags, ignored } => {
             capture.builtins = Some(!flags.no_builtins);
@@ -147,24 +159,36 @@ fn capture(request: Request<'_>, plan: &Plan, with_details: bool) -> Capture {
 /// Gives the profile with all of its facts.
 pub fn stop(php: Php<'_>) -> Option<Stopped> {
     php.is_profiling().then_some(())?;
-    let Facts { mut run, capture, totals, destination } =
-        STATE.with_borrow_mut(|state| state.facts.take())?;
-    totals.finish(php, &mut run);
+    php.set_chore(None);
+    let Facts { record, destination } = STATE.with_borrow_mut(|state| state.facts.take())?;
+    let mut record = record.receiver().snapshot();
+    record.read_clocks();
+    record.read_peak(php);
+    let run = &mut record.run;
     run.memory_limit = php.exhausted_memory_limit();
     // A fatal error says more than whatever ended the profile after it.
     run.end = match php.end_so_far() {
-        End::Normal | End::Unknown if run.end.is_cut_short() => run.end,
+        End::Normal | End::Unknown if run.end.is_cut_short() => run.end.clone(),
         end => end,
     };
     php.request().map(probes::look);
-    let mut profile = Profile { run, capture, ..probes::heap::stop_profiling(php)? };
+    let mut profile = record.describe(probes::heap::stop_profiling(php)?);
     probes::complete(php, &mut profile);
+    record.arrange_timeline(&mut profile);
     Some(Stopped { profile, destination })
 }
 
-pub const WATCHES: [Watch; 4] = [
+pub const WATCHES: [Watch; 5] = [
     Watch::before("memory_reset_peak_usage", |request, _| {
-        with_facts(*request, |facts| facts.totals.before_peak_reset(*request));
+        with_facts(*request, |facts| {
+            facts.record.with(|record| record.before_peak_reset(*request))
+        });
+    }),
+    // It needs a process of one thread. The next checkpoint follows in a second.
+    Watch::before("pcntl_unshare", |request, _| {
+        with_facts(*request, |facts| {
+            facts.destination.iter().for_each(Destination::remove_checkpoint)
+        });
     }),
     Watch::after("fastcgi_finish_request", NOTE_RESPONSE),
     Watch::after("frankenphp_finish_request", NOTE_RESPONSE),
@@ -172,12 +196,12 @@ pub const WATCHES: [Watch; 4] = [
 ];
 
 const NOTE_RESPONSE: engine::After = |request, _, _| {
-    with_facts(*request, |facts| facts.totals.note_response());
+    with_facts(*request, |facts| facts.record.with(Record::note_response));
 };
 
 /// Gives the running profile's facts to `change`, if one is running.
 pub fn change_run<R>(php: Php<'_>, change: impl FnOnce(&mut Run) -> R) -> Option<R> {
-    with_facts(php, |facts| change(&mut facts.run))
+    with_facts(php, |facts| facts.record.with(|record| change(&mut record.run)))
 }
 
 pub fn keep_unsaved(profile: Profile) {

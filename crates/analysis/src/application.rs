@@ -1,7 +1,8 @@
 //! Folds each run of framework frames into its first.
 
 use anyhow::ensure;
-use xhprof_profile::{Function, Kind, NodeId, Profile, TreeBuilder};
+use hashbrown::HashMap;
+use xhprof_profile::{Function, Kind, NodeId, Profile, Subject, TreeBuilder};
 
 use crate::{CallTree, Figures, Sum};
 
@@ -46,8 +47,19 @@ pub fn only_application(profile: &mut Profile) -> anyhow::Result<()> {
         tree.charge(id, if is_folded { node.cost.without_calls() } else { node.cost });
         homes[index] = (id, is_folded || side == Side::Framework);
     }
-    for samples in profile.timeline.iter_mut().flat_map(|timeline| &mut timeline.runs) {
-        samples.node = homes[samples.node.index()].0;
+    for run in profile.samples.iter_mut().flat_map(|samples| &mut samples.runs) {
+        run.node = homes[run.node.index()].0;
+    }
+    let mut lanes = HashMap::<u64, Vec<(i64, bool)>>::new();
+    if let Some(timeline) = &mut profile.timeline {
+        timeline.spans.retain(|span| {
+            let Subject::Call(function) = span.subject else { return true };
+            let (around, side) = (lanes.entry(span.lane).or_default(), sides[function.index()]);
+            while around.pop_if(|&mut (end, _)| end <= span.start).is_some() {}
+            let is_folded = around.last().is_some_and(|outer| outer.1) && side != Side::Kept;
+            around.push((span.end, is_folded || side == Side::Framework));
+            !is_folded
+        });
     }
     (profile.nodes, profile.folded_edges) = (tree.into_nodes(), Vec::new());
     profile.capture.has_estimated_paths = estimated;

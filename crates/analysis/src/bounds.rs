@@ -1,5 +1,7 @@
+use serde::{Deserialize, Serialize};
+
 /// A figure that may be known only within limits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bounds {
     pub at_least: i64,
     pub at_most: Option<i64>,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 
-use crate::figures::stands_for_edges;
+use crate::{Figures, figures::stands_for_edges};
 use xhprof_profile::{Cost, FunctionId, Metric, NodeId, Profile, Step, inclusive_costs, walk};
 
 /// All calls from one function to another. Both costs have the same `calls`.
@@ -116,4 +116,17 @@ pub fn neighbours(profile: &Profile, functions: &[FunctionId], metric: Metric) -
         list.sort_by_key(|(_, cost)| Reverse(cost[metric].unsigned_abs()));
     }
     all
+}
+
+/// The functions whose callees add up to more than they do, since some of those call them again.
+pub fn overlapping(calls: &[Call], figures: &Figures) -> Vec<FunctionId> {
+    let mut callees = HashMap::<FunctionId, i64>::new();
+    for call in calls {
+        let sum = callees.entry(call.caller).or_default();
+        *sum = sum.saturating_add(call.as_callee()[Metric::Wall]);
+    }
+    let overlaps = figures
+        .iter()
+        .filter(|(id, row)| row.is_exceeded_by(callees.get(id).copied().unwrap_or(0)));
+    overlaps.map(|(id, _)| id).collect()
 }

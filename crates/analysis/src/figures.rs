@@ -14,6 +14,13 @@ pub struct FunctionFigures {
     pub inclusive: Cost,
 }
 
+impl FunctionFigures {
+    /// `callees` is their wall time together.
+    pub fn is_exceeded_by(&self, callees: i64) -> bool {
+        self.own[Metric::Wall].saturating_add(callees) > self.inclusive[Metric::Wall]
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Figures {
     /// The whole run's cost. `calls` counts every call of every function.

@@ -58,18 +58,21 @@ const NO_FILE: &[u8] = b"(file unknown)";
 
 /// Composer's `vendor/NAME/PACKAGE`, a WordPress plugin or theme, or a library of Debian's.
 fn package(function: &Function) -> &[u8] {
-    // A mark, how much of its end belongs to the name, and how many folders the name has.
-    const HOMES: [(&str, &str, usize); 5] = [
-        ("/wp-content/plugins/", "plugins/", 2),
-        ("/wp-content/themes/", "themes/", 2),
-        ("/vendor/composer/../", "", 2),
-        ("/vendor/", "", 2),
-        ("/usr/share/php/", "", 1),
+    // A mark, how much of its end belongs to the name, how many parts the name has, and whether
+    // the last of those may be a file.
+    const HOMES: [(&str, &str, usize, bool); 6] = [
+        ("/wp-content/plugins/", "plugins/", 2, true),
+        ("/wp-content/mu-plugins/", "mu-plugins/", 2, true),
+        ("/wp-content/themes/", "themes/", 2, false),
+        ("/vendor/composer/../", "", 2, false),
+        ("/vendor/", "", 2, false),
+        ("/usr/share/php/", "", 1, false),
     ];
     let Some(path) = &function.file else { return NO_FILE };
-    let name = HOMES.iter().find_map(|&(mark, kept, folders)| {
+    let name = HOMES.iter().find_map(|&(mark, kept, parts, may_be_file)| {
         let rest = &path[path.rfind(mark)? + mark.len() - kept.len()..];
-        Some(&rest[..rest.find_iter("/").take(folders).last()?])
+        let ends = rest.find_iter("/").chain(may_be_file.then_some(rest.len()));
+        Some(&rest[..ends.take(parts).last()?])
     });
     name.unwrap_or(b"(application)")
 }
@@ -98,6 +101,9 @@ mod tests {
             ("/srv/vendor/composer/ClassLoader.php", "composer"),
             ("/srv/vendor/autoload.php", "(application)"),
             ("/www/wp-content/plugins/shop/vendor/a/b/c.php", "plugins/shop"),
+            ("/www/wp-content/plugins/hello.php", "plugins/hello.php"),
+            ("/www/wp-content/mu-plugins/loader.php", "mu-plugins/loader.php"),
+            ("/www/wp-content/mu-plugins/cache/src/a.php", "mu-plugins/cache"),
             ("/usr/share/php/Twig/Node/Node.php", "Twig"),
             ("/srv/src/Cart.php", "(application)"),
         ] {

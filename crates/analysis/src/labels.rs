@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use hashbrown::{HashMap, HashSet};
+use serde::Serialize;
 use xhprof_profile::{End, Fatal, Function, Functions, Kind, Run};
 
 use crate::units;
@@ -64,12 +65,42 @@ impl<'a> ShortPaths<'a> {
     }
 }
 
+/// A place in the code, as it is shown and as an editor needs it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Place {
+    pub text: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+impl ShortPaths<'_> {
+    /// Without a line, it is that of the function.
+    pub fn place(&self, function: &Function, line: u32) -> Place {
+        Place {
+            text: self.site(function, line),
+            file: function.file.as_ref().map(ToString::to_string),
+            line: [line, function.line].into_iter().find(|&line| line > 0),
+        }
+    }
+}
+
 /// `GET /cart`, or the script.
 pub fn subject(run: &Run) -> Option<String> {
     match (&run.method, &run.url) {
         (Some(method), Some(url)) => Some(format!("{method} {url}")),
         (None, Some(url)) => Some(url.to_string()),
         (_, None) => run.script.as_ref().map(ToString::to_string),
+    }
+}
+
+/// For an export: `GET /cart`, or `/cart, the sum of 12 runs`.
+pub fn title(run: &Run, runs: usize) -> String {
+    let route = run.label(b"route").filter(|_| runs > 1).map(ToString::to_string);
+    let subject = route.or_else(|| subject(run)).unwrap_or_else(|| "PHP profile".into());
+    if runs > 1 {
+        format!("{subject}, the sum of {}", units::counted(runs, "run"))
+    } else {
+        subject
     }
 }
 
@@ -93,6 +124,8 @@ pub fn early_end(run: &Run) -> Option<String> {
         End::Signal(signal) => format!("was cut short by signal {signal}"),
         End::Exec => "was cut short by pcntl_exec()".into(),
         End::CutShort => "was cut short before the program ended".into(),
+        End::Flushed => "went on in its next part".into(),
+        End::Killed => "was killed or crashed, and this is its last checkpoint".into(),
         End::Running => "was still running".into(),
     })
 }

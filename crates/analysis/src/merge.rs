@@ -163,6 +163,7 @@ fn keep_shared_capture(merged: &mut Capture, capture: &Capture) {
     merged.no_heap = merged.no_heap.take().or_else(|| capture.no_heap.clone());
     keep_if_equal(&mut merged.details, &capture.details);
     keep_if_equal(&mut merged.interval_us, &capture.interval_us);
+    keep_if_equal(&mut merged.opcache, &capture.opcache);
     keep_if_equal(&mut merged.hooks, &capture.hooks);
     merged.ignored.extend_from_slice(&capture.ignored);
     merged.ignored.sort_unstable();
@@ -184,6 +185,7 @@ fn keep_shared_facts(merged: &mut Run, run: &Run) {
     keep_if_equal(&mut merged.method, &run.method);
     keep_if_equal(&mut merged.url, &run.url);
     keep_if_equal(&mut merged.status, &run.status);
+    keep_if_equal(&mut merged.part, &run.part);
     keep_if_equal(&mut merged.reason, &run.reason);
     keep_if_equal(&mut merged.min_duration_us, &run.min_duration_us);
     merged.labels.retain(|(name, value)| run.label(name) == Some(value));

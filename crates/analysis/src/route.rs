@@ -170,6 +170,11 @@ impl Routes {
             .unwrap_or_else(|| OTHER.into())
     }
 
+    /// Also for a run that was not counted when the routes were named.
+    pub fn is_of(&self, address: &Address, route: &str) -> bool {
+        *self.of(address) == *route.as_bytes() || *self.name(address) == *route.as_bytes()
+    }
+
     /// How many requests a route had. Zero for [`OTHER`].
     pub fn requests(&self, route: &Text) -> f64 {
         self.kept.get(route).copied().unwrap_or(0.0)

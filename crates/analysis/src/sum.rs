@@ -2,7 +2,11 @@
 
 use xhprof_profile::{Heap, Holder, Profile, Run};
 
-use crate::{CommandTotals, Figures, Merger, MixedModes, Totals, commands::Commands, io::Repeats};
+use crate::{
+    CommandTotals, Figures, Merger, MixedModes, Totals,
+    commands::Commands,
+    io::{Operation, Repeats, operations},
+};
 
 pub struct Sum {
     /// A single run stays as it is, timeline included.
@@ -13,6 +17,7 @@ pub struct Sum {
     pub processes: usize,
     /// Summed over the runs.
     pub totals: Totals,
+    pub operations: Vec<Operation>,
     pub repeats: Repeats,
 }
 
@@ -20,8 +25,9 @@ impl Sum {
     pub fn of(profile: Profile) -> Self {
         let figures = Figures::new(&profile);
         let (totals, mut repeats) = (Totals::new(&profile), Repeats::default());
-        repeats.add(&profile);
-        Self { profile, figures, runs: 1, processes: 1, totals, repeats }
+        let operations = operations(&profile);
+        repeats.add(&profile, &operations);
+        Self { profile, figures, runs: 1, processes: 1, totals, operations, repeats }
     }
 }
 
@@ -48,7 +54,7 @@ impl Summer {
 
     fn merge(&mut self, profile: Profile) -> Result<(), MixedModes> {
         let function_ids = self.merger.adopt(&profile)?;
-        self.repeats.add(&profile);
+        self.repeats.add(&profile, &operations(&profile));
         let process = CommandTotals::new(&profile.run, Totals::new(&profile));
         if let Some(command) = self.commands.add(&profile.run, process, CommandTotals::add) {
             self.count(command.totals);
@@ -81,6 +87,7 @@ impl Summer {
         }
         Some(Sum {
             figures: Figures::new(&profile),
+            operations: operations(&profile),
             profile,
             runs,
             processes,

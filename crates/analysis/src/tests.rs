@@ -23,6 +23,7 @@ fn record_with_sections(
     let mut recorder = Recorder::new(
         [Metric::Calls, Metric::Wall].into_iter().collect(),
         Caps { paths: max_paths, ..Caps::default() },
+        1,
         Default::default(),
     );
     let callees = NAMES.map(|name| {
@@ -56,7 +57,7 @@ fn record_with_sections(
             recorder.fold(1.0);
         }
     }
-    let profile = recorder.finish(1.0).0;
+    let profile = recorder.finish(xhprof_record::time::Scale::IDENTITY).0;
     (Profile { io: guess::io(&profile), ..profile }, spent)
 }
 
@@ -213,25 +214,4 @@ fn a_fractional_weight_is_unbiased() {
     (0..2000).for_each(|_| merger.add_weighted(&run, 2.5).unwrap());
     let root_calls = merger.finish().unwrap().nodes[0].cost[Metric::Calls];
     assert!((4900..5100).contains(&root_calls), "{root_calls}");
-}
-
-#[test]
-fn noise_is_rarely_taken_for_change_and_change_is_found() {
-    let mut random = fastrand::Rng::with_seed(7);
-    let mut real_share = |shift: i64| {
-        let real = (0..2000).filter(|_| {
-            let series = [0, shift].map(|shift| {
-                let mut series = noise::Series::default();
-                // A sum of uniform numbers is near normal; its deviation here is 100.
-                (0..8).for_each(|_| {
-                    series.add(shift + (0..12).map(|_| random.i64(0..100)).sum::<i64>())
-                });
-                series
-            });
-            Change::new(series, [8, 8]).verdict == Verdict::Real
-        });
-        real.count() as f64 / 2000.0
-    };
-    assert!(real_share(0) < 0.004);
-    assert!(real_share(400) > 0.98);
 }

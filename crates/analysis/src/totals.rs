@@ -1,5 +1,6 @@
 //! What a run cost in all. Every heading, list, budget and diff takes it from here.
 
+use serde::{Deserialize, Serialize};
 use xhprof_profile::{Cost, IoKind, Metric, Mode, Profile, Run};
 
 use crate::{
@@ -8,10 +9,12 @@ use crate::{
 };
 
 /// `None` was not measured.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     /// By the clock, from start to end. A hierarchical `wall` leaves the folding of its tree out.
     pub length: Option<i64>,
+    /// The part of that until the response, which is what a visitor waits for.
+    pub latency: Option<i64>,
     pub wall: Option<i64>,
     pub cpu: Option<i64>,
     pub calls: Option<i64>,
@@ -30,13 +33,29 @@ pub(crate) fn nanoseconds(microseconds: u64) -> i64 {
     i64::try_from(microseconds).unwrap_or(i64::MAX).saturating_mul(1000)
 }
 
+fn length(profile: &Profile) -> Option<i64> {
+    match profile.run.duration_us {
+        0 => profile.metrics.contains(Metric::Wall).then(|| profile.total()[Metric::Wall]),
+        measured => Some(nanoseconds(measured)),
+    }
+}
+
+pub fn latency(profile: &Profile) -> Option<i64> {
+    let length = length(profile)?;
+    Some(profile.run.response_us.map_or(length, nanoseconds).min(length))
+}
+
 impl Totals {
+    /// `None` where the run ended with its response.
+    pub fn after_response(&self) -> Option<i64> {
+        Some(self.length? - self.latency?).filter(|&time| time > 0)
+    }
+
     pub fn new(profile: &Profile) -> Self {
         let total = figures::total(profile);
         let Profile { run, metrics, capture, .. } = profile;
         let in_tree = |metric| metrics.contains(metric).then(|| total[metric]);
-        let length =
-            (run.duration_us > 0).then(|| nanoseconds(run.duration_us)).or(in_tree(Metric::Wall));
+        let length = length(profile);
         // Samples only estimate the time, in steps of their interval.
         let wall = if profile.mode == Mode::Sampled { length } else { in_tree(Metric::Wall) };
         // It includes the start of the profile, which a tree's wall time does not.
@@ -48,6 +67,7 @@ impl Totals {
         };
         Self {
             length,
+            latency: latency(profile),
             wall,
             cpu: match profile.mode {
                 Mode::Sampled => cpu.or(in_tree(Metric::Cpu)),
@@ -88,6 +108,7 @@ impl Totals {
         let peaks = self.peak_memory.zip(other.peak_memory);
         Self {
             length: sum(self.length, other.length),
+            latency: sum(self.latency, other.latency),
             wall: sum(self.wall, other.wall),
             cpu: sum(self.cpu, other.cpu),
             calls: sum(self.calls, other.calls),
@@ -148,6 +169,7 @@ impl CommandTotals {
         self.span = self.span.join(process.span);
         self.totals = Totals {
             length: sum.length.map(|_| self.span.length()),
+            latency: sum.length.map(|_| self.span.length()),
             wall: sum.wall.map(|_| self.span.length()),
             peak_memory: peaks.map(|(a, b)| a.combine(b, i64::max)),
             ..sum

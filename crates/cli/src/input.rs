@@ -1,46 +1,51 @@
 //! Finds and loads the profiles that a command's arguments name.
 
 use std::{
-    fs::File,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
-use anyhow::bail;
-use walkdir::WalkDir;
-use xhprof_analysis::units::counted;
-use xhprof_profile::Profile;
+use anyhow::{Context, bail};
+use walkdir::DirEntry;
+use xhprof_analysis::{selection::Period, units::counted};
+use xhprof_profile::{End, Profile, file};
 
 use crate::{
-    import::{self, Profiles},
+    catalog::{self, Catalog},
+    folders,
+    import::{self, is_damage, open},
     terminal,
 };
 
 /// Skipped files beyond these are only counted.
 const SKIPS_NAMED: usize = 3;
 
-/// The files below a folder, by name, without hidden ones such as half-written profiles.
-pub fn list(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
-    WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+/// A path that does not exist may be a run's id, alone or after a folder.
+pub fn resolve(path: &Path) -> anyhow::Result<PathBuf> {
+    let is_id = |name: &&str| name.len() == 16 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let name = path.file_name().and_then(|name| name.to_str());
+    let Some(id) = name.filter(is_id).filter(|_| !path.exists()).map(str::to_ascii_lowercase)
+    else {
+        return Ok(path.into());
+    };
+    let named = path.parent().filter(|folder| *folder != Path::new(""));
+    let searched = named.map_or_else(folders::usual, |folder| vec![folder.into()]);
+    let ending = format!("{id}{}", file::EXTENSION);
+    let by_name = |folder: &PathBuf| {
+        let files = folders::walk(folder, Period::default()).flatten().map(DirEntry::into_path);
+        (folders::running(folder).into_iter().chain(files))
+            .find(|path| path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
+    };
+    let by_content = |folder: &PathBuf| Catalog::updated(folder, Period::default()).ok()?.find(&id);
+    (named.is_none().then(|| catalog::find_anywhere(&id)).flatten())
+        .or_else(|| searched.iter().find_map(by_name))
+        .or_else(|| searched.iter().find_map(by_content))
+        .with_context(|| match named {
+            Some(folder) => format!("{} has no run {id}", folder.display()),
+            None => {
+                format!("no run {id} in the usual folders; name its own, as in /srv/profiles/{id}")
+            }
         })
-        .filter(|entry| {
-            // Reading a named pipe could wait for ever.
-            entry
-                .as_ref()
-                .map_or(true, |entry| entry.file_type().is_file() || entry.path().is_file())
-        })
-        .map(|entry| entry.map(walkdir::DirEntry::into_path))
-}
-
-/// The profiles in one file. `-` is standard input.
-pub fn open(path: &Path) -> Result<Profiles<'static>, import::Error> {
-    let input: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    Profiles::new(input, import::MAX_BYTES)
 }
 
 /// The files and lines that were passed over.
@@ -52,50 +57,48 @@ pub struct Skips {
     pub damage: Option<String>,
 }
 
-/// Whether it is a profile that cannot be read, and not simply some other file.
-pub fn is_damage(path: &Path, error: &import::Error) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_named = |marks: &[&str]| marks.iter().any(|mark| name.contains(mark));
-    match error {
-        import::Error::Foreign => is_named(&[".xhprof"]),
-        import::Error::Empty | import::Error::NoData => is_named(&[".xhprof", ".json"]),
-        _ => true,
-    }
-}
-
-/// Gives each profile to `visit`, one at a time, and fails if there is none.
+/// Gives each profile to `visit`, one at a time.
 ///
 /// A bad file is an error if it was named, and is skipped with a warning if it lay in a folder.
+/// Of a folder, only files that may lie in `period` and pass `is_wanted` are read.
 /// A bad line of JSON Lines is always skipped with a warning.
 pub fn for_each(
     paths: &[impl AsRef<Path>],
+    period: Period,
+    is_wanted: impl Fn(&Path) -> bool,
     mut visit: impl FnMut(&Path, Profile) -> anyhow::Result<()>,
 ) -> anyhow::Result<Skips> {
     let mut skips = Skips::default();
     let mut files = Vec::new();
     for path in paths.iter().map(AsRef::as_ref) {
         if !path.is_dir() {
-            files.push((path.to_owned(), true));
+            files.push((resolve(path)?, true));
             continue;
         }
-        for entry in list(path) {
+        for entry in folders::list(path, period) {
             match entry {
-                Ok(file) => files.push((file, false)),
+                Ok(file) => files.extend(is_wanted(&file).then_some((file, false))),
                 Err(error) => skips.add(error.to_string(), true),
             }
         }
     }
 
     let progress = terminal::Progress::new("Reading", files.len());
-    let (mut runs, mut flawed) = (0, Vec::new());
+    let mut flawed = Vec::new();
     for (path, is_named) in &files {
+        let is_running = *is_named && folders::is_running(path);
         let (profiles, failure) = match open(path) {
             Ok(profiles) => (Some(profiles), None),
+            // The cap on `auto/` may remove a file at any moment.
+            Err(_) if !is_named && !path.exists() => (None, None),
             Err(error) => (None, Some(Err(error))),
         };
         for profile in profiles.into_iter().flatten().chain(failure) {
             match profile {
-                Ok(profile) => {
+                Ok(mut profile) => {
+                    if is_running {
+                        profile.run.end = End::Running;
+                    }
                     if !profile.capture.flaws.is_empty() {
                         flawed.push(format!(
                             "{}: {}",
@@ -108,7 +111,6 @@ pub fn for_each(
                         true => error,
                         false => error.context(path.display().to_string()),
                     })?;
-                    runs += 1;
                 }
                 Err(error) if *is_named && !matches!(error, import::Error::InPart(..)) => {
                     bail!("{}: {error}", path.display());
@@ -118,7 +120,7 @@ pub fn for_each(
                 }
             }
         }
-        progress.advance();
+        progress.advance_by(1);
     }
     drop(progress);
 
@@ -126,10 +128,6 @@ pub fn for_each(
     if let Some(first) = flawed.first() {
         let runs = counted(flawed.len(), "run");
         terminal::warning(format_args!("impossible figures in {runs}, as in {first}"));
-    }
-    if runs == 0 {
-        let names: Vec<_> = paths.iter().map(|path| path.as_ref().to_string_lossy()).collect();
-        bail!("no profiles in {}", names.join(", "));
     }
     Ok(skips)
 }

@@ -2,9 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod catalog;
 pub mod commands;
 pub mod doctor;
 pub mod export;
+mod folders;
 pub mod import;
 pub mod input;
 pub mod json;
@@ -13,6 +15,7 @@ pub mod page;
 pub mod php;
 pub mod push;
 pub mod report;
+mod running;
 pub mod siblings;
 mod source;
 pub mod terminal;

@@ -6,7 +6,7 @@ export default [
   js.configs.recommended,
   {
     languageOptions: {
-      globals: { ...globals.browser, d3: "readonly", flamegraph: "readonly", uPlot: "readonly" },
+      globals: { ...globals.browser, uPlot: "readonly" },
     },
     rules: { eqeqeq: "error", "prefer-const": "error" },
   },

@@ -46,7 +46,9 @@ fn profile_of(paths: usize) -> Profile {
         lines: Vec::new(),
         heap: None,
         io: Default::default(),
+        samples: None,
         timeline: None,
+        last_seen: None,
         capture: Default::default(),
     }
 }

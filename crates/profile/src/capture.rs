@@ -3,7 +3,8 @@ use serde::{Deserialize, Serialize};
 use crate::Text;
 
 /// What a recording left out. `None` is unknown, as for another profiler's file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Capture {
     pub builtins: Option<bool>,
     /// The shapes of queries, URLs and keys.
@@ -17,9 +18,12 @@ pub struct Capture {
     pub hooks: Option<Hooks>,
     /// JIT code may have run, and that does not tell its lines.
     pub jit: bool,
+    /// Whether opcache was on.
+    pub opcache: Option<bool>,
     /// Why the heap was not recorded, though it was asked for.
     pub no_heap: Option<String>,
     /// The tree was made from caller-callee pairs. No file says this, since a file keeps its pairs.
+    #[serde(skip)]
     pub has_estimated_paths: bool,
     /// What an importer found that cannot be true.
     pub flaws: Vec<String>,

@@ -1,11 +1,13 @@
 use std::ops::{AddAssign, Index, IndexMut, SubAssign};
 
+use serde::{Deserialize, Serialize};
+
 use crate::Metric;
 
 /// A value for each metric, in that metric's unit.
 ///
 /// Sums saturate, because the numbers may come from a damaged file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cost([i64; Metric::COUNT]);
 
 impl Cost {

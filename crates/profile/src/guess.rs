@@ -61,7 +61,7 @@ pub fn complete(profile: &mut Profile) {
     profile.capture = Capture {
         builtins: any(is_builtin).then_some(true),
         details: any(|function| function.detail.is_some()).then_some(true),
-        interval_us: profile.timeline.as_ref().map(|timeline| timeline.interval_us),
+        interval_us: profile.samples.as_ref().map(|samples| samples.interval_us),
         ..std::mem::take(&mut profile.capture)
     };
     profile.io = io(profile);

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Heap, Io, Line, Metrics, Node,
-    NodeId, Run, Timeline, edges::visit_tree_edges,
+    Capture, Cost, Edge, EdgeTable, Function, FunctionId, Functions, Heap, Io, LastSeen, Line,
+    Metrics, Node, NodeId, Run, Samples, Subject, Timeline, edges::visit_tree_edges,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,7 +45,11 @@ pub struct Profile {
     /// Only a single run has one.
     pub heap: Option<Heap>,
     /// When each sample was taken. Only a single sampled run has one.
+    pub samples: Option<Samples>,
+    /// Only a single run has one.
     pub timeline: Option<Timeline>,
+    /// Only a checkpoint has it.
+    pub last_seen: Option<LastSeen>,
 }
 
 impl Profile {
@@ -63,7 +67,9 @@ impl Profile {
             io: Io::default(),
             lines: Vec::new(),
             heap: None,
+            samples: None,
             timeline: None,
+            last_seen: None,
         }
     }
 
@@ -73,6 +79,11 @@ impl Profile {
         let ids: Vec<FunctionId> =
             self.functions.as_slice().iter().map(|old| functions.intern(change(old))).collect();
         self.functions = functions;
+        self.function_ids().for_each(|id| *id = ids[id.index()]);
+    }
+
+    /// Every place that names a function.
+    pub(crate) fn function_ids(&mut self) -> impl Iterator<Item = &mut FunctionId> {
         let in_tree = self.nodes.iter_mut().map(|node| &mut node.function);
         let in_edges = (self.folded_edges.iter_mut())
             .flat_map(|edge| [&mut edge.caller.function, &mut edge.callee.function]);
@@ -80,12 +91,19 @@ impl Profile {
         let in_lines = self.lines.iter_mut().map(|line| &mut line.function);
         let holders = self.heap.iter_mut().flat_map(|heap| &mut heap.holders);
         let origins = holders.filter_map(|holder| Some(&mut holder.origin.as_mut()?.0));
+        let spans = self.timeline.iter_mut().flat_map(|timeline| &mut timeline.spans);
+        let in_spans = spans.filter_map(|span| match &mut span.subject {
+            Subject::Call(function) => Some(function),
+            _ => None,
+        });
+        let seen = self.last_seen.iter_mut().flat_map(|seen| &mut seen.stack).map(|(id, _)| id);
         in_tree
             .chain(in_edges)
             .chain(in_io)
             .chain(in_lines)
             .chain(origins)
-            .for_each(|id| *id = ids[id.index()]);
+            .chain(in_spans)
+            .chain(seen)
     }
 
     /// The inclusive cost of `main()`.

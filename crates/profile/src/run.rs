@@ -36,6 +36,10 @@ pub enum End {
     Exec,
     /// The program started a profile of its own.
     CutShort,
+    /// `xhprof.auto_flush` ended it, and the next part follows.
+    Flushed,
+    /// It is the last checkpoint of a process that is gone.
+    Killed,
     /// The profile was written while the run went on.
     Running,
 }
@@ -43,7 +47,7 @@ pub enum End {
 impl End {
     /// The profile ended before the program did.
     pub fn is_cut_short(&self) -> bool {
-        matches!(self, Self::Signal(_) | Self::Exec | Self::CutShort | Self::Running)
+        !matches!(self, Self::Unknown | Self::Normal | Self::Fatal { .. })
     }
 }
 
@@ -123,8 +127,12 @@ pub struct Run {
     /// Pairs of name and value. Names are distinct.
     pub labels: Vec<(Text, Text)>,
     pub reason: Reason,
-    /// The chance that this run had of being drawn, above 0 and at most 1.
+    /// The chance that this run had of being drawn for its mode, above 0 and at most 1.
     pub rate: f64,
+    /// The share of all drawn runs that get this mode.
+    pub mode_share: f64,
+    /// Its number, from 1, where `xhprof.auto_flush` has cut the process. Otherwise zero.
+    pub part: u32,
     pub min_duration_us: u64,
     pub end: End,
 }
@@ -152,6 +160,8 @@ impl Default for Run {
             labels: Vec::new(),
             reason: Reason::default(),
             rate: 1.0,
+            mode_share: 1.0,
+            part: 0,
             min_duration_us: 0,
             end: End::Unknown,
         }
@@ -159,6 +169,11 @@ impl Default for Run {
 }
 
 impl Run {
+    /// How many requests it stands for, among the runs of both modes.
+    pub fn weight(&self) -> f64 {
+        self.mode_share / self.rate
+    }
+
     /// A further process of some other run's command.
     pub fn is_child(&self) -> bool {
         self.command.as_ref().is_some_and(|command| *command != self.id)

@@ -89,6 +89,7 @@ fn a_file_of_version_2_opens_whole() {
         details: Some(true),
         ignored: vec!["array_map".into()],
         hooks: Some(Hooks::Proxy),
+        opcache: Some(true),
         ..Capture::default()
     };
     assert_eq!(profile.capture, capture);
@@ -129,7 +130,7 @@ fn a_sampled_file_of_version_1_opens_whole() {
         ]
     );
     assert_eq!(profile.capture.interval_us, Some(10_000));
-    assert_eq!((profile.total()[Metric::Wall], profile.timeline.unwrap().dropped), (40_000_000, 1));
+    assert_eq!((profile.total()[Metric::Wall], profile.samples.unwrap().dropped), (40_000_000, 1));
 }
 
 #[test]
@@ -160,6 +161,8 @@ fn each_kind_of_damage_is_named() {
         (HIERARCHICAL, "\"xhprof_format\": 1", "\"xhprof_format\": 0", "no format version 0"),
         (VERSION_2, "1, 2, 3, 4]", "1, 2, 3, 5]", "no known kind"),
         (VERSION_2, "[4, 5]", "[4, 6]", "no known detail"),
+        (VERSION_2, "\"of\": [3]", "\"of\": [99]", "nothing known"),
+        (VERSION_2, "\"start\": [20000]", "\"start\": [-1]", "negative"),
         (SAMPLED, "[1, 3]", "[1, 4]", "no known node"),
         (SAMPLED, "[1, 2]", "[1, 4000000000]", "more samples"),
     ];
@@ -194,7 +197,7 @@ fn damaged_io_is_refused() {
         (r#""loop_frame": [2]"#, r#""loop_frame": [9]"#, "no known frame"),
         (r#""parent": [0, 0, 1, 2]"#, r#""parent": [0, 0, 2, 2]"#, "precedes its parent"),
         (r#""function": [0, 4, 3, 5]"#, r#""function": [0, 4, 3, 6]"#, "no known function"),
-        (r#""count": [40]"#, r#""count": [-1]"#, "negative"),
+        (r#""count": [40], "wall""#, r#""count": [-1], "wall""#, "negative"),
         (r#""status": [0]"#, r#""status": []"#, "differ in length"),
         ("[[3, ", "[[6, ", "no known function"),
     ] {

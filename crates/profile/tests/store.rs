@@ -26,7 +26,9 @@ fn profile(started_us: u64, blocks: u64) -> Profile {
         lines: Vec::new(),
         heap: None,
         io: Default::default(),
+        samples: None,
         timeline: None,
+        last_seen: None,
         capture: Default::default(),
     }
 }
@@ -155,4 +157,29 @@ proptest! {
         let first = (0..).find(|&first| sizes[first..].iter().sum::<u64>() <= cap).unwrap();
         prop_assert_eq!(profiles_in(temp.path()), &saved[first..]);
     }
+}
+
+#[test]
+fn only_the_checkpoint_of_a_process_that_is_gone_is_adopted() {
+    use xhprof_profile::store::checkpoint;
+    let temp = tempfile::tempdir().unwrap();
+    let mut profile =
+        xhprof_profile::file::read(include_bytes!("version-2/sampled.xhprof.json")).unwrap();
+    let [(running, _held), (killed, lock), (finished, last_lock)] = [1, 2, 3].map(|start| {
+        profile.run.started_us = start;
+        let (path, lock) = checkpoint::begin(&profile.run, temp.path()).unwrap();
+        checkpoint::write(&profile, &path, 0).unwrap();
+        (path, lock)
+    });
+    save_auto(&profile, temp.path(), 0).unwrap();
+    drop((lock, last_lock));
+    let paths = [&running, &killed, &finished];
+    assert_eq!(paths.map(|path| checkpoint::is_orphan(path)), [false, true, false]);
+
+    checkpoint::adopt_orphans(temp.path(), 1 << 20);
+    assert_eq!(paths.map(|path| path.exists()), [true, false, false]);
+    assert_eq!(
+        paths.map(|path| checkpoint::final_path(path).unwrap().exists()),
+        [false, true, true]
+    );
 }

@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 pub mod blade;
+pub mod handover;
 pub mod heap;
 pub mod io;
 pub mod memory;
 pub mod recorder;
 pub mod sampling;
+pub mod time;

@@ -1,4 +1,4 @@
-//! A run's peak memory, from a peak that PHP keeps for the whole process.
+//! A run's memory: its course, and its peak.
 
 use xhprof_profile::Peak;
 
@@ -9,7 +9,39 @@ pub struct MemoryReading {
     pub peak: i64,
 }
 
-/// PHP's peak is the run's only once the run has raised it. Until then it is an upper bound, and
+/// Times, and the highest usage in each step of time. The steps grow with the run.
+#[derive(Clone, Debug, Default)]
+pub struct UsageCurve {
+    pub points: Vec<(u64, i64)>,
+    step: u64,
+}
+
+impl UsageCurve {
+    const MAX_POINTS: usize = 256;
+
+    pub fn new(step: u64) -> Self {
+        Self { points: Vec::new(), step }
+    }
+
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    /// The first point stays as it is.
+    pub fn note(&mut self, time: u64, used: i64) {
+        let step = self.step.max(1);
+        match &mut self.points[..] {
+            [_, .., last] if last.0 / step == time / step => *last = (time, used.max(last.1)),
+            _ => self.points.push((time, used)),
+        }
+        if self.points.len() > Self::MAX_POINTS {
+            self.step = 2 * step;
+            self.points.split_off(1).into_iter().for_each(|(time, used)| self.note(time, used));
+        }
+    }
+}
+
+/// PHP keeps one peak for the whole process. That is the run's only once the run has raised it. Until then it is an upper bound, and
 /// the highest usage seen is a lower one.
 #[derive(Clone, Copy, Debug)]
 pub struct PeakMeter {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use xhprof_profile::{
-    Function, FunctionId, Functions, Kind, Metric, Profile, Text, classic::EdgeArray,
+    Function, FunctionId, Functions, Kind, Metric, Profile, Text, Timeline, classic::EdgeArray,
 };
 use xhprof_record::memory::MemoryReading;
 use xhprof_record::recorder::{CallSite, Caps, FiberSwitch, FrameId, Key, Recorder, Spare};
+use xhprof_record::time::Scale;
 
 /// Two of the functions share a name, as closures do.
 const NAMES: [&str; 5] = ["a", "b", "c", "{closure}", "{closure}"];
@@ -39,7 +40,7 @@ fn key_of(path: &[usize]) -> String {
 /// Plays random calls, returns and fiber switches to both.
 fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, spare);
+    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, 100, spare);
     let functions: Vec<FunctionId> = (NAMES.into_iter().zip(1..))
         .map(|(name, line)| {
             recorder.functions.intern(Function { line, ..Function::new(Kind::User, name) })
@@ -73,7 +74,11 @@ fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
             choice if choice < 10 && !fiber.frames.is_empty() || fiber.frames.len() > 7 => {
                 let frame = fiber.frames.pop().unwrap();
                 fiber.path.pop();
-                assert!(recorder.try_leave(frame, || now).is_some());
+                if recorder.try_leave(frame, || now).is_none() {
+                    recorder.charge_time(now);
+                    recorder.leave(frame);
+                    recorder.follow_memory(|| used);
+                }
             }
             _ => {
                 let callee = random.usize(0..NAMES.len());
@@ -93,7 +98,7 @@ fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
             }
         }
     }
-    let (profile, spare) = recorder.finish(1.0);
+    let (profile, spare) = recorder.finish(Scale::IDENTITY);
     (profile, model, spare)
 }
 
@@ -165,14 +170,14 @@ fn past_the_cap_on_edges_calls_and_time_still_add_up() {
 #[test]
 fn a_chain_of_fibers_starts_over_under_a_marker() {
     let caps = Caps { fiber_depth: 10, ..Caps::default() };
-    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, Spare::default());
+    let mut recorder = Recorder::new(Metric::ALL.into_iter().collect(), caps, 1, Spare::default());
     let task = recorder.functions.intern(Function::new(Kind::User, "task"));
     for fiber in 0..1000 {
         recorder.enter(task, None, CallSite { frame: FrameId(fiber + 1), caller: FrameId(0) });
         recorder.switch_fiber(FiberSwitch { from: fiber, to: fiber + 1, is_return: false });
         recorder.forget_fiber(fiber);
     }
-    let profile = recorder.finish(1.0).0;
+    let profile = recorder.finish(Scale::IDENTITY).0;
     assert_eq!(profile.nodes.len(), 1 + 11 + 1 + 11);
     assert!(by_callee(&profile).1.contains(&"(truncated)==>task".into()));
     assert_eq!(
@@ -196,5 +201,39 @@ fn past_the_caps_on_functions_new_ones_share_a_name() {
         assert_eq!(functions.as_slice().len(), kept + 1);
         assert_eq!(functions[ids[kept]], Function::new(Kind::Overflow, "(other)"));
         assert_eq!(functions.record(named(0)), ids[0]);
+    }
+}
+
+#[test]
+fn long_calls_nest_on_the_timeline_and_parts_add_up() {
+    let mut recorder =
+        Recorder::new(Metric::ALL.into_iter().collect(), Caps::default(), 1, Spare::default());
+    let [outer, inner] =
+        ["outer", "inner"].map(|name| recorder.functions.intern(Function::new(Kind::User, name)));
+    let site = |frame, caller| CallSite { frame: FrameId(frame), caller: FrameId(caller) };
+    recorder.enter(outer, None, site(1, 0));
+    recorder.charge_time(0);
+    let (mut now, mut parts) = (0, Vec::new());
+    // One in a thousand is slow, and there are far more than the timeline has room for.
+    for call in 0..200_000 {
+        recorder.enter(inner, None, site(2, 1));
+        now += if call % 1000 == 0 { 5000 } else { 300 };
+        recorder.charge_time(now);
+        if call == 150_000 {
+            parts.push(recorder.cut(Scale::IDENTITY));
+        }
+        recorder.leave(FrameId(2));
+    }
+    parts.push(recorder.finish(Scale::IDENTITY).0);
+
+    let sum = |metric| {
+        parts.iter().flat_map(|part| &part.nodes[1..]).map(|node| node.cost[metric]).sum::<i64>()
+    };
+    assert_eq!((sum(Metric::Calls), sum(Metric::Wall)), (200_001, now as i64));
+    for (part, slow_calls) in parts.iter().zip([151, 49]) {
+        let Timeline { spans, shortest_call, .. } = part.timeline.as_ref().unwrap();
+        let lengths: Vec<_> = spans.iter().map(|span| span.length()).collect();
+        assert_eq!(lengths, [vec![5000; slow_calls], vec![part.total()[Metric::Wall]]].concat());
+        assert_eq!(*shortest_call, 400);
     }
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use xhprof_profile::{
-    Function, FunctionId, Kind, Metric, Profile, Text, Timeline, classic::SampleArray,
+    Function, FunctionId, Kind, Metric, Profile, Samples, Text, classic::SampleArray,
 };
 use xhprof_record::sampling::{Interval, Look, MAX_SAMPLED_PATHS, Sample, SampleLog, Sightings};
 
@@ -32,9 +32,9 @@ fn a_log_past_its_caps_keeps_the_total_and_shows_what_it_dropped() {
     assert!(profile.nodes.iter().any(|node| node.function == FunctionId::FOLDED));
     let array = SampleArray::new(&profile).unwrap();
     assert_eq!(array.stack(array.entries().last().unwrap().1), b"main()==>(truncated)");
-    let timeline = profile.timeline.unwrap();
-    let listed: u64 = timeline.runs.iter().map(|run| u64::from(run.count)).sum();
-    assert_eq!((listed, timeline.dropped), (Timeline::MAX_SAMPLES, ticks - Timeline::MAX_SAMPLES));
+    let samples = profile.samples.unwrap();
+    let listed: u64 = samples.runs.iter().map(|run| u64::from(run.count)).sum();
+    assert_eq!((listed, samples.dropped), (Samples::MAX_SAMPLES, ticks - Samples::MAX_SAMPLES));
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn ticks_may_come_in_any_order() {
     }
     let profile = log.finish();
     assert_eq!(stacks(&profile), ["main()==>f0", "main()==>f0", "main()==>f1", "main()==>f1"]);
-    assert_eq!(profile.timeline.unwrap().runs.len(), 2);
+    assert_eq!(profile.samples.unwrap().runs.len(), 2);
 }
 
 #[test]

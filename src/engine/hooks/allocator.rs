@@ -124,7 +124,7 @@ impl Tracking {
     fn note_usage(&mut self) -> i64 {
         let (used, microseconds) =
             (heap::read().used, (clock::monotonic_nanoseconds() - self.started) / 1000);
-        self.sampler.note_usage(microseconds as u64, used);
+        self.sampler.usage.note(microseconds as u64, used);
         used
     }
 }

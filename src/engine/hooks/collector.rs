@@ -1,15 +1,11 @@
 //! Hears of each run of the garbage collector.
 
-use std::{cell::Cell, ffi::c_int, mem::MaybeUninit};
-
-use xhprof_profile::Collections;
+use std::{ffi::c_int, mem::MaybeUninit};
 
 use super::{Hook, frameless};
-use crate::engine::{Frameless, Php, os::clock, profiler, sys, thread::per_thread};
+use crate::engine::{Frameless, listener::notify, profiler, sys};
 
 static COLLECT: Hook<sys::Callback> = Hook::new();
-
-per_thread! { static TOTALS: Cell<Collections> = Cell::new(Collections { runs: 0, wall_ns: 0, collected: 0 }) }
 
 /// # Safety
 /// Every module has started, and no request has.
@@ -40,23 +36,16 @@ unsafe extern "C" fn collect() -> c_int {
     if profiler::is_running() != Some(true) || status().num_roots == 0 {
         return original();
     }
-    let (runs_before, started) = (status().runs, clock::monotonic_nanoseconds());
+    let runs_before = status().runs;
+    // A destructor may ask for a collection inside this one.
+    let id = (&raw const runs_before).addr();
+    // SAFETY: PHP has called us.
+    unsafe { notify(|listener, request| listener.collection_starts(request, id)) };
     let collected = frameless(Frameless::Collection, original);
-    let wall_ns = (clock::monotonic_nanoseconds() - started) as u64;
-    let this = Collections {
-        runs: status().runs.wrapping_sub(runs_before).into(),
-        wall_ns,
-        collected: collected as u64,
+    let runs = status().runs.wrapping_sub(runs_before).into();
+    // SAFETY: likewise.
+    unsafe {
+        notify(|listener, request| listener.collection_ends(request, id, runs, collected as u64))
     };
-    if this.runs > 0 {
-        TOTALS.with(|totals| totals.update(|sum| sum.plus(this)));
-    }
     collected
-}
-
-impl Php<'_> {
-    /// Those that a profile saw since the last call.
-    pub fn take_collections(self) -> Collections {
-        TOTALS.with(Cell::take)
-    }
 }

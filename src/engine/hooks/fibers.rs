@@ -8,6 +8,7 @@ use xhprof_profile::Hooks;
 
 use super::{choice, stack, swoole};
 use crate::engine::{
+    Php,
     listener::notify,
     profiler::tell,
     sys::{self, zend_fiber_context},
@@ -52,6 +53,13 @@ pub(super) unsafe fn register() {
         sys::zend_observer_fiber_init_register(Some(created));
         sys::zend_observer_fiber_switch_register(Some(switched));
         sys::zend_observer_fiber_destroy_register(Some(destroyed));
+    }
+}
+
+impl Php<'_> {
+    /// The one that is running.
+    pub fn fiber(self) -> FiberId {
+        CHAIN.with(|slot| slot.with(|chain| chain.running)).unwrap_or(MAIN)
     }
 }
 

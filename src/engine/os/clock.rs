@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use xhprof_record::time::Scale;
+
 #[cfg(target_arch = "aarch64")]
 macro_rules! system_register {
     ($name:literal) => {{
@@ -32,6 +34,7 @@ pub fn uses_counter() -> bool {
 
 /// Counts ticks. Their length is found by comparing with the monotonic clock over the whole
 /// profile, so starting needs no calibration pause.
+#[derive(Clone, Copy)]
 pub struct WallClock {
     uses_counter: bool,
     start: (u64, i64),
@@ -49,13 +52,15 @@ impl WallClock {
         if self.uses_counter { counter() } else { monotonic_nanoseconds() as u64 }
     }
 
-    /// About 6 µs.
-    pub fn ticks_in_a_few_microseconds(&self) -> u64 {
-        if self.uses_counter { counter_rate() / 166_000 } else { 6_000 }
+    /// Roughly.
+    pub fn ticks_per_microsecond(&self) -> u64 {
+        if self.uses_counter { (counter_rate() / 1_000_000).max(1) } else { 1000 }
     }
 
-    pub fn nanoseconds_per_tick(&self) -> f64 {
-        self.rate_up_to(self.paired_reading())
+    /// To the monotonic clock.
+    pub fn scale(&self) -> Scale {
+        let (ticks, nanoseconds) = self.start;
+        Scale { ticks, nanoseconds, nanoseconds_per_tick: self.rate_up_to(self.paired_reading()) }
     }
 
     /// The ticks, the monotonic clock, and a tick's length that is good enough for a bound.

@@ -2,6 +2,7 @@
 
 pub mod clock;
 pub mod cpu_timer;
+pub mod descriptors;
 pub mod memory;
 pub mod segments;
 pub mod signals;

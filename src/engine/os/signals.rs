@@ -92,6 +92,13 @@ pub fn send_to_thread(thread: libc::pid_t, signal: c_int) -> bool {
     unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), thread, signal) == 0 }
 }
 
+/// The kernel counts a thread for a moment after it has been joined.
+pub fn wait_until_gone(thread: libc::pid_t) {
+    while send_to_thread(thread, 0) {
+        std::thread::yield_now();
+    }
+}
+
 /// Ends the process as the signal's default action does.
 pub fn die_of(signal: c_int) -> ! {
     // SAFETY: plain system calls. The first process of a container cannot kill itself so.

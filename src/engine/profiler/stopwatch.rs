@@ -1,12 +1,12 @@
 //! The hierarchical mode's instrument: a recorder, and the readings that it is charged with.
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Instant};
 
-use xhprof_profile::{Metric, Metrics, Profile};
-use xhprof_record::recorder::{Caps, Charge, FrameId, MAX_KEPT_PATHS, Recorder, Spare};
+use xhprof_profile::{Function, Metric, Metrics, Profile};
+use xhprof_record::recorder::{Caps, Charge, FiberId, FrameId, MAX_KEPT_PATHS, Recorder, Spare};
 
 use crate::engine::{
-    Frame,
+    Chore, Frame, Progress,
     frames::heap,
     os::clock::{self, WallClock},
 };
@@ -19,6 +19,7 @@ pub struct Stopwatch {
     clock: WallClock,
     measures_memory: bool,
     waits: WaitMeter,
+    pub(in crate::engine) chore: Option<(Instant, Chore)>,
 }
 
 impl Stopwatch {
@@ -27,18 +28,19 @@ impl Stopwatch {
         clock::uses_counter() && !metrics.contains(Metric::Cpu) && !metrics.contains(Metric::Memory)
     }
 
-    pub(in crate::engine) fn start(metrics: Metrics) -> Self {
+    pub(in crate::engine) fn start(metrics: Metrics, fiber: FiberId) -> Self {
+        let (clock, spare) = (WallClock::start(), SPARE.take().unwrap_or_default());
         let mut recorder =
-            Recorder::new(metrics, Caps::default(), SPARE.take().unwrap_or_default());
-        let clock = WallClock::start();
+            Recorder::new(metrics, Caps::default(), clock.ticks_per_microsecond(), spare);
         let waits = WaitMeter::start(metrics.contains(Metric::Cpu), &clock);
-        recorder.start(clock.ticks(), heap::read());
-        Self { recorder, clock, measures_memory: metrics.contains(Metric::Memory), waits }
+        recorder.start(clock.ticks(), heap::read(), fiber);
+        let measures_memory = metrics.contains(Metric::Memory);
+        Self { recorder, clock, measures_memory, waits, chore: None }
     }
 
     pub(in crate::engine) fn finish(mut self) -> Profile {
         self.charge();
-        let (profile, spare) = self.recorder.finish(self.clock.nanoseconds_per_tick());
+        let (profile, spare) = self.recorder.finish(self.clock.scale());
         SPARE.set(Some(spare));
         profile
     }
@@ -94,10 +96,22 @@ impl Stopwatch {
         true
     }
 
+    /// After a call's end: now and then it reads the memory for the timeline, and does the chore.
+    #[inline]
+    pub fn look_around(&mut self) {
+        if self.recorder.follow_memory(|| heap::read().used)
+            && let Some((_, mut chore)) = self.chore.take_if(|(due, _)| Instant::now() >= *due)
+        {
+            let pause = chore(self);
+            self.chore = Some((Instant::now() + pause, chore));
+            self.skip_time();
+        }
+    }
+
     #[inline]
     pub fn fold_if_full(&mut self) {
         if self.recorder.is_full() {
-            self.recorder.fold(self.clock.nanoseconds_per_tick());
+            self.recorder.fold(self.clock.scale().nanoseconds_per_tick);
             self.skip_time();
         }
     }
@@ -106,6 +120,16 @@ impl Stopwatch {
     #[inline]
     pub fn skip_time(&mut self) {
         self.recorder.skip_time(self.clock.ticks());
+    }
+}
+
+impl Progress for Stopwatch {
+    fn snapshot(&mut self, _: Option<&Function>) -> Option<Profile> {
+        None
+    }
+
+    fn cut(&mut self, _: Option<&Function>) -> Profile {
+        self.recorder.cut(self.clock.scale())
     }
 }
 
@@ -121,7 +145,7 @@ impl WaitMeter {
     fn start(measures_cpu: bool, clock: &WallClock) -> Self {
         let mut meter = Self { longest_without_asking: u64::MAX, off_cpu: 0 };
         if measures_cpu {
-            meter.longest_without_asking = clock.ticks_in_a_few_microseconds();
+            meter.longest_without_asking = 6 * clock.ticks_per_microsecond();
             let cpu = clock::thread_cpu_nanoseconds();
             meter.off_cpu = clock::monotonic_nanoseconds() - cpu;
         }

@@ -7,6 +7,7 @@
 mod instruction;
 mod namer;
 mod outside;
+mod progress;
 mod snapshot;
 mod spots;
 pub(super) mod timer;
@@ -29,8 +30,8 @@ use xhprof_record::{
 };
 
 use super::{
-    Frame, Request, Section, Stack,
-    frames::walk,
+    Chore, Frame, Request, Section, Stack,
+    frames::{heap, walk},
     interrupter::Interrupter,
     os::{
         clock,
@@ -39,6 +40,7 @@ use super::{
 };
 use instruction::CurrentFrame;
 use outside::Outside;
+use progress::Visitor;
 use spots::Spots;
 
 #[derive(Clone, Copy)]
@@ -76,6 +78,10 @@ impl TickClock {
         (self.unix_at_boot + clock::monotonic_nanoseconds()) as u64
     }
 
+    fn monotonic(self, time: u64) -> u64 {
+        time.wrapping_add_signed(-self.unix_at_boot)
+    }
+
     fn until_next_tick(self, now: u64) -> Duration {
         Duration::from_nanos(self.interval.time_of(self.interval.first_tick_after(now)) - now)
     }
@@ -109,6 +115,8 @@ struct Shared {
     /// How many ticks have been due, up to a limit, since PHP's thread last looked.
     due: AtomicU8,
     clock: TickClock,
+    sections: &'static [Section],
+    may_run_jit_code: bool,
     book: Mutex<Book>,
     way: Way,
 }
@@ -146,6 +154,7 @@ pub struct Sampler {
     /// First, so that it is gone before what its handler uses.
     cpu_timer: Option<CpuTimer>,
     shared: Arc<Shared>,
+    visitor: Option<Arc<Visitor>>,
     rests_until: u64,
     /// How many the last walk met.
     frames_read: usize,
@@ -163,7 +172,7 @@ impl Sampler {
         may_interrupt: bool,
         may_run_jit_code: bool,
     ) -> io::Result<Self> {
-        let Sampling { interval_us, depth, measures_cpu, .. } = sampling;
+        let Sampling { interval_us, depth, measures_cpu, sections } = sampling;
         let unix_at_boot = clock::unix_nanoseconds() - clock::monotonic_nanoseconds();
         let clock = TickClock { unix_at_boot, interval: Interval(interval_us.max(1) * 1000) };
         let now = clock.now();
@@ -191,7 +200,15 @@ impl Sampler {
         let book = Mutex::new(Book { log, next_tick, spots: Spots::default() });
         let mut sampler = Self {
             cpu_timer: None,
-            shared: Arc::new(Shared { due: AtomicU8::new(0), clock, book, way }),
+            shared: Arc::new(Shared {
+                due: AtomicU8::new(0),
+                clock,
+                sections,
+                may_run_jit_code,
+                book,
+                way,
+            }),
+            visitor: None,
             rests_until: 0,
             frames_read: 0,
             has_sampled: false,
@@ -209,6 +226,15 @@ impl Sampler {
         }
         let clock = self.shared.clock;
         timer::add(self.shared.clone(), clock.until_next_tick(clock.now()))
+    }
+
+    pub(super) fn set_chore(&mut self, chore: Option<(Duration, Chore)>) {
+        self.visitor.take().inspect(timer::remove);
+        if let Some((pause, chore)) = chore {
+            let visitor = self.visitor.insert(Arc::new(Visitor::new(self.shared.clone(), chore)));
+            // The thread is running already, for the samples.
+            drop(timer::add(visitor.clone(), pause));
+        }
     }
 
     pub(super) fn resume_in_child(&mut self) {
@@ -259,6 +285,7 @@ impl Sampler {
         self.start_noting_instructions();
         if now >= self.rests_until {
             self.record(|book| vec![(book.take_ticks(clock, now), false)], name);
+            self.shared.book.lock().log.memory.note(clock.monotonic(now), heap::read().used);
             self.rests_until = clock.now() + rest_after(self.frames_read);
         }
     }
@@ -354,6 +381,7 @@ impl Sampler {
 
     fn stop_timers(&mut self) {
         self.cpu_timer = None;
+        self.set_chore(None);
         timer::remove(&self.shared);
     }
 

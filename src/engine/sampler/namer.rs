@@ -9,7 +9,7 @@ use xhprof_record::sampling::Sample;
 use super::snapshot::{Call, Snapshot, Started, Text};
 use crate::engine::{
     frames::{names, peek, section::Parts},
-    os::memory::Memory,
+    os::memory::{Copied, Memory},
 };
 
 #[derive(Default)]
@@ -19,6 +19,23 @@ pub struct Namer {
 }
 
 impl Namer {
+    /// The frames of a PHP that may be running, without those that come and go while they are read.
+    pub fn glance(
+        &mut self,
+        snapshot: &mut Snapshot,
+        innermost: impl Fn() -> usize,
+        functions: &mut Functions,
+    ) -> Option<Sample> {
+        const ATTEMPTS: usize = 4;
+        (0..ATTEMPTS).find_map(|_| {
+            let memory = &mut Copied::default();
+            snapshot.find_frames(memory, innermost())?;
+            snapshot.identify(memory)?;
+            snapshot.confirm(innermost()).and_then(|()| snapshot.confirm(innermost()))?;
+            self.stack_of(snapshot, memory, functions)
+        })
+    }
+
     pub fn stack_of(
         &mut self,
         snapshot: &Snapshot,

@@ -9,7 +9,7 @@ use std::{
     io,
     ops::Range,
     sync::atomic::{
-        AtomicBool, AtomicU64, AtomicUsize,
+        AtomicBool, AtomicI64, AtomicU64, AtomicUsize,
         Ordering::{Acquire, Relaxed, Release, SeqCst},
     },
     time::Duration,
@@ -27,7 +27,7 @@ use super::{
 };
 use crate::engine::{
     Request,
-    frames::walk::{MAX_FRAMES, walk},
+    frames::heap,
     os::{
         clock::{self, CpuClock},
         cpu_timer::{self, Callback, CpuTimer},
@@ -62,6 +62,7 @@ pub struct Outside {
 struct Mailbox {
     /// Zero while it is empty.
     time: AtomicU64,
+    memory_used: AtomicI64,
     snapshot: UnsafeCell<Snapshot>,
 }
 
@@ -111,6 +112,7 @@ impl Outside {
         };
         let mailbox = |()| Mailbox {
             time: AtomicU64::new(0),
+            memory_used: AtomicI64::new(0),
             snapshot: Snapshot::new(sampling.sections, may_run_jit_code).into(),
         };
         Ok(Self {
@@ -163,6 +165,7 @@ impl Outside {
         let rested = self.clock.now() + rest_after(snapshot.frames_read());
         let next = self.clock.interval.next_sighting(now, self.kernel_tick_ns);
         self.next_snapshot.store(next.max(rested), Relaxed);
+        mailbox.memory_used.store(heap::read().used, Relaxed);
         mailbox.time.store(now, Release);
     }
 
@@ -229,7 +232,7 @@ impl Outside {
         is_still().then_some(())?;
         snapshot.identify(memory)?;
         if snapshot.needs_its_frames() && !is_still() {
-            self.confirm(snapshot)?;
+            snapshot.confirm(self.innermost_frame())?;
         }
         reader.namer.stack_of(snapshot, memory, &mut log.functions)
     }
@@ -251,24 +254,11 @@ impl Outside {
         }
     }
 
-    /// The frames of a running PHP, without those that come and go while they are read.
     fn glance(&self, reader: &mut Reader, log: &mut SampleLog) -> Option<Sample> {
-        const ATTEMPTS: usize = 4;
-        (0..ATTEMPTS).find_map(|_| {
-            let (snapshot, memory) = (&mut reader.snapshot, &mut Copied::default());
-            snapshot.find_frames(memory, self.innermost_frame())?;
-            reader.frames_read += 3 * snapshot.frames_read();
-            snapshot.identify(memory)?;
-            self.confirm(snapshot).and_then(|()| self.confirm(snapshot))?;
-            reader.namer.stack_of(snapshot, memory, &mut log.functions)
-        })
-    }
-
-    fn confirm(&self, snapshot: &mut Snapshot) -> Option<()> {
-        let mut again = Vec::new();
-        walk(&mut Copied::default(), self.innermost_frame(), MAX_FRAMES, &mut again)?;
-        snapshot.keep_what_lasted(&again);
-        Some(())
+        let Reader { namer, snapshot, frames_read, .. } = reader;
+        let stack = namer.glance(snapshot, || self.innermost_frame(), &mut log.functions);
+        *frames_read += 3 * snapshot.frames_read();
+        stack
     }
 
     fn collect(&self, reader: &mut Reader, memory: &mut impl Memory, log: &mut SampleLog) {
@@ -279,6 +269,7 @@ impl Outside {
             // SAFETY: a full mailbox belongs to whoever holds the reader.
             let snapshot = unsafe { &*mailbox.snapshot.get() };
             let stack = reader.namer.stack_of(snapshot, memory, &mut log.functions);
+            log.memory.note(self.clock.monotonic(time), mailbox.memory_used.load(Relaxed));
             mailbox.time.store(0, Release);
             if let Some(stack) = stack {
                 reader.sightings.saw_running(time, stack, log);
@@ -336,23 +327,30 @@ impl Outside {
         ticks
     }
 
+    /// The ticks that wait for the release of a claimed frame.
+    pub fn kept(&self) -> Vec<Ticks> {
+        self.reader.lock().kept.iter().map(|(_, ticks)| ticks.clone()).collect()
+    }
+
+    /// Before the log is cut or finished. Gives away all ticks that have no stack.
+    pub fn start_over(&self, log: &mut SampleLog) -> Vec<Ticks> {
+        let Reader { sightings, kept, .. } = &mut *self.reader.lock();
+        let unseen = sightings.settle(log).into_iter().map(|ticks| (ticks, true));
+        sightings.forget_nodes();
+        unseen.chain(kept.drain(..).map(|(_, ticks)| ticks)).collect()
+    }
+
     /// On PHP's thread, once both timers have stopped. Returns the ticks that are for its present
     /// stack: those of a claim that is still open, and any for which nothing better was seen.
     pub fn finish(&self, clock: TickClock, book: &mut Book) -> Vec<Ticks> {
-        let reader = &mut *self.reader.lock();
+        let mut reader = self.reader.lock();
         let look = Look { time: clock.now(), cpu: reader.cpu_clock.nanoseconds() };
         let ticks = book.take_ticks(clock, look.time);
         // SAFETY: only this thread unmaps PHP's memory.
-        self.collect(reader, &mut unsafe { Probed::new() }, &mut book.log);
+        self.collect(&mut reader, &mut unsafe { Probed::new() }, &mut book.log);
         reader.sightings.looked(look, ticks, None, &mut book.log);
-        let kept = reader.kept.drain(..).map(|(_, ticks)| ticks);
-        reader
-            .sightings
-            .settle(&mut book.log)
-            .into_iter()
-            .map(|ticks| (ticks, true))
-            .chain(kept)
-            .collect()
+        drop(reader);
+        self.start_over(&mut book.log)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::engine::{
         section::Parts,
         walk::{self, Extent, Found, MAX_FRAMES},
     },
-    os::memory::Memory,
+    os::memory::{Copied, Memory},
     sys::{self, zend_class_entry, zend_function, zend_op_array},
 };
 
@@ -156,11 +156,14 @@ impl Snapshot {
         !self.copies.is_empty() || !self.started.is_empty()
     }
 
-    /// Leaves out the innermost frames that `again` does not have too.
-    pub fn keep_what_lasted(&mut self, again: &[Found]) {
+    /// Walks again, and leaves out the innermost frames that are gone.
+    pub fn confirm(&mut self, innermost: usize) -> Option<()> {
+        let mut again = Vec::new();
+        walk::walk(&mut Copied::default(), innermost, MAX_FRAMES, &mut again)?;
         let pairs = self.found.iter().rev().zip(again.iter().rev());
         let gone = self.found.len() - pairs.take_while(|(before, after)| before == after).count();
         self.calls.iter_mut().take(gone).for_each(|call| *call = None);
+        Some(())
     }
 
     fn read_line(&self, memory: &mut impl Memory, index: usize) -> Option<u32> {

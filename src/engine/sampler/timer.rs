@@ -134,11 +134,8 @@ pub(in crate::engine) fn stay_away(is_away: bool) {
     if !is_away {
         return SCHEDULE.lock().go_on();
     }
-    // The kernel counts a thread for a moment after it has been joined.
     if let (_, Some(id)) = stop_thread() {
-        while signals::send_to_thread(id, 0) {
-            thread::yield_now();
-        }
+        signals::wait_until_gone(id);
     }
 }
 

@@ -8,12 +8,11 @@ use hashbrown::HashMap;
 use picture::Picture;
 use xhprof_profile::{
     Cost, FunctionId, Functions, LineTable, Metric, NodeId, Position, Profile, StackBuilder,
-    StackFrame,
 };
 use xhprof_record::heap::Site;
 
 use super::stacks::Stacks;
-use crate::engine::{self, FileVariables, Php, Request, Stack};
+use crate::engine::{FileVariables, Php, Request, Stack};
 
 #[derive(Default)]
 struct Recording {
@@ -46,16 +45,7 @@ pub fn forget() {
 pub fn site(request: Request<'_>, stack: Stack<'_>, instruction: usize) -> Site {
     let site =
         with_recording(|Recording { functions, frames, stacks, ids, sites, files, .. }| {
-            let mut node = stacks.locate(stack, 1, (frames, functions));
-            if let Some(frame) =
-                stack.frames().next().filter(|frame| frame.is_call() || frame.is_file())
-                && let Some(function) = stacks.catalog.function(frame, functions)
-            {
-                let is_known = !engine::choice().may_run_jit_code;
-                let line =
-                    if is_known { frame.line_at(instruction).unwrap_or(frame.line()) } else { 0 };
-                node = frames.record(StackFrame { parent: node, function, line });
-            }
+            let node = stacks.locate_anywhere(stack, instruction, (frames, functions));
             *ids.entry(node).or_insert_with(|| {
                 files.add(stack);
                 sites.push((node, request.place()));

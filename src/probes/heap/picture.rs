@@ -70,7 +70,7 @@ impl Picture {
             is_complete,
             holders,
             classes,
-            usage: sampler.usage.clone(),
+            usage: sampler.usage.points.clone(),
         };
         Self { heap, live: sampler.sites.iter().map(|site| site.live).collect() }
     }

@@ -2,13 +2,10 @@
 
 use hashbrown::HashMap;
 use xhprof_profile::{
-    Function, FunctionId, IoKey, IoKind, Kind, Profile, Role, Verb,
+    Function, FunctionId, IoKey, IoKind, Kind, Role, Verb,
     calls::{Access, Call, Probe, Source},
 };
-use xhprof_record::{
-    io::{Answer, Ledger, Row},
-    recorder::FiberSwitch,
-};
+use xhprof_record::io::{Answer, Ended, Ledger, Row};
 
 use super::transfers::Transfers;
 use crate::{
@@ -37,10 +34,17 @@ fn makes_statement(call: &Call) -> bool {
     call.role == Role::Preparation && call.probe != Probe::Query(Source::NamedArgument)
 }
 
-pub struct IoRecorder {
-    ledger: Ledger,
-    clock: WallClock,
-    stacks: Stacks,
+/// For the length of one event.
+pub struct IoRecorder<'a> {
+    pub ledger: &'a mut Ledger,
+    pub clock: WallClock,
+    pub known: &'a mut Known,
+}
+
+/// What is remembered of PHP's frames, objects and streams.
+#[derive(Default)]
+pub struct Known {
+    pub(super) stacks: Stacks,
     with_details: bool,
     /// What each statement, result or cursor was last used for, by its handle.
     objects: HashMap<u32, Row>,
@@ -50,35 +54,22 @@ pub struct IoRecorder {
     unanswered: Option<(u64, Option<Row>)>,
     /// Holds the time of each prepare until its statement is executed. So a prepare needs no stack.
     unsent: Option<Row>,
-    prepared: HashMap<u32, u64>,
+    prepared: HashMap<u32, Ended>,
     transfers: Transfers,
     /// That of the `http://` stream which was opened last, until its builtin returns.
     answer: Option<Answer>,
 }
 
-impl IoRecorder {
+impl Known {
     pub fn new(with_details: bool) -> Self {
-        let (stacks, objects, sockets, unsent, prepared, transfers) = Default::default();
-        let (ledger, clock) = (Ledger::new(), WallClock::start());
-        Self {
-            ledger,
-            clock,
-            stacks,
-            with_details,
-            objects,
-            sockets,
-            unanswered: None,
-            unsent,
-            prepared,
-            transfers,
-            answer: None,
-        }
+        Self { with_details, ..Self::default() }
     }
+}
 
-    pub fn finish(mut self, profile: &mut Profile) {
-        let now = self.clock.ticks();
-        self.transfers.close(None, &mut self.ledger);
-        self.ledger.finish(now, self.clock.nanoseconds_per_tick(), profile);
+impl IoRecorder<'_> {
+    pub fn close_what_is_open(&mut self) {
+        self.known.transfers.close(None, self.ledger, self.clock);
+        self.known.prepared.drain().for_each(|(_, prepare)| self.ledger.close(prepare));
     }
 
     /// `None` where the call is no I/O.
@@ -93,13 +84,15 @@ impl IoRecorder {
         let is_inside = |outer| !is_frame(outer) || frame.callers().any(|caller| caller.0 == outer);
         let mut socket = None;
         let known = match call.probe {
-            Probe::Fetch => frame.subject().and_then(|object| self.objects.get(&object.handle())),
+            Probe::Fetch => {
+                frame.subject().and_then(|object| self.known.objects.get(&object.handle()))
+            }
             Probe::Stream(access) => {
                 let stream = streams::waited_for(frame, access)?;
                 socket = Some(stream)
                     .filter(|&stream| access == Access::Write && streams::is_socket(stream));
-                self.unanswered.take_if(|_| access != Access::Write);
-                self.sockets.get(&stream.id)
+                self.known.unanswered.take_if(|_| access != Access::Write);
+                self.known.sockets.get(&stream.id)
             }
             _ => None,
         };
@@ -120,7 +113,7 @@ impl IoRecorder {
     }
 
     fn unsent(&mut self) -> Row {
-        *self.unsent.get_or_insert_with(|| {
+        *self.known.unsent.get_or_insert_with(|| {
             let function = self
                 .ledger
                 .functions
@@ -138,27 +131,31 @@ impl IoRecorder {
         let object = |index| frame.argument(index)?.object();
         let subject = match call.probe {
             Probe::Redis | Probe::Memcached | Probe::Apcu => {
-                cache::subject(frame, call, self.with_details)
+                cache::subject(frame, call, self.known.with_details)
             }
-            Probe::Path => streams::path(frame, call, self.with_details)?,
+            Probe::Path => streams::path(frame, call, self.known.with_details)?,
             Probe::Socket => streams::socket(frame, call),
             Probe::TransferStart => {
                 let (multi, easy) = (object(0)?, object(1)?);
                 let curl = easy.curl()?;
-                let detail = self.with_details.then(|| http::url_of(curl)).flatten();
+                let detail = self.known.with_details.then(|| http::url_of(curl)).flatten();
                 let row = self.count(request, Some(frame), Subject { detail, ..Subject::of(call) });
-                self.transfers.start(multi, easy, row, &mut self.ledger);
+                self.known.transfers.start(multi, easy, row, self.ledger, self.clock);
                 return None;
             }
             Probe::TransferEnd => {
                 match object(1) {
-                    Some(easy) => self.transfers.remove(easy, &mut self.ledger),
-                    None => self.transfers.close(Some(object(0)?.handle()), &mut self.ledger),
+                    Some(easy) => self.known.transfers.remove(easy, self.ledger, self.clock),
+                    None => self.known.transfers.close(
+                        Some(object(0)?.handle()),
+                        self.ledger,
+                        self.clock,
+                    ),
                 }
                 return None;
             }
             _ => Subject {
-                detail: self.with_details.then(|| io::detail(frame, call)).flatten(),
+                detail: self.known.with_details.then(|| io::detail(frame, call)).flatten(),
                 ..Subject::of(call)
             },
         };
@@ -172,29 +169,31 @@ impl IoRecorder {
         frame: Frame<'_>,
         socket: Stream<'_>,
     ) -> Option<Row> {
-        let commands = cache::written(frame.argument(1)?.string()?, self.with_details);
+        let commands = cache::written(frame.argument(1)?.string()?, self.known.with_details);
         let mut waiting = None;
         for command in commands {
             let own = self.count(request, Some(frame), command);
-            let pipeline = self.unanswered.filter(|&(id, _)| id == socket.id).map(|(_, row)| {
-                row.unwrap_or_else(|| self.count(request, Some(frame), cache::pipeline()))
-            });
-            self.unanswered = Some((socket.id, pipeline));
+            let pipeline =
+                self.known.unanswered.filter(|&(id, _)| id == socket.id).map(|(_, row)| {
+                    row.unwrap_or_else(|| self.count(request, Some(frame), cache::pipeline()))
+                });
+            self.known.unanswered = Some((socket.id, pipeline));
             waiting = pipeline.or(Some(own));
         }
         waiting.inspect(|&row| self.bind(socket, row))
     }
 
     fn bind(&mut self, socket: Stream<'_>, row: Row) {
-        if self.sockets.len() == MAX_STREAMS {
-            self.sockets.clear();
+        if self.known.sockets.len() == MAX_STREAMS {
+            self.known.sockets.clear();
         }
-        self.sockets.insert(socket.id, row);
+        self.known.sockets.insert(socket.id, row);
     }
 
     /// Counts one call of the builtin, or without one a fetch in a `foreach`.
     fn count(&mut self, request: Request<'_>, builtin: Option<Frame<'_>>, subject: Subject) -> Row {
-        let Self { ledger, stacks, .. } = self;
+        let (ledger, stacks) = (&mut *self.ledger, &mut self.known.stacks);
+        ledger.memory.note(self.clock.ticks(), request.memory().used);
         let Subject { kind, role, verb, detail } = subject;
         let plain = match builtin {
             Some(frame) => stacks
@@ -231,25 +230,25 @@ impl IoRecorder {
         let made = result.object().filter(|object| !is_row(object));
         if call.probe == Probe::TransferEnd {
             // A new multi handle may have the number of one that was freed with its transfers.
-            return made
-                .into_iter()
-                .for_each(|multi| self.transfers.close(Some(multi.handle()), &mut self.ledger));
+            return made.into_iter().for_each(|multi| {
+                self.known.transfers.close(Some(multi.handle()), self.ledger, self.clock)
+            });
         }
-        let Some((mut row, ticks)) = self.ledger.end(frame.site().frame.0, self.clock.ticks())
-        else {
+        let Some(mut ended) = self.ledger.end(frame.site().frame.0, self.clock.ticks()) else {
             return;
         };
         match call.probe {
             Probe::Curl => {
                 if let Some(curl) = frame.subject().and_then(Object::curl) {
-                    self.ledger.settle(row, http::answer_of(curl), ticks);
+                    self.ledger.settle(&mut ended, http::answer_of(curl));
                 }
             }
-            Probe::Path if self.ledger.kind(row) == IoKind::Http => {
-                row =
-                    self.answer.take().map_or(row, |answer| self.ledger.settle(row, answer, ticks));
+            Probe::Path if self.ledger.kind(ended.row) == IoKind::Http => {
+                if let Some(answer) = self.known.answer.take() {
+                    self.ledger.settle(&mut ended, answer);
+                }
                 if let Some(stream) = result.stream() {
-                    self.bind(stream, row)
+                    self.bind(stream, ended.row)
                 }
             }
             Probe::Transfers => {
@@ -257,39 +256,44 @@ impl IoRecorder {
                     frame.subject().zip(frame.argument(1).and_then(Value::integer))
                     && frame.builtin_name() == Some(b"curl_multi_exec")
                 {
-                    self.transfers.driven(request, multi, running);
+                    self.known.transfers.driven(request, multi, running, ended.started());
                 }
             }
             // A connection's `prepare` returns the statement; a statement's own prepares itself.
             _ if makes_statement(call) => {
                 match made.or(frame.subject().filter(|_| result.is_true())) {
-                    Some(statement) => self.prepared.extend([(statement.handle(), ticks)]),
+                    Some(statement) => {
+                        let earlier = self.known.prepared.insert(statement.handle(), ended);
+                        return earlier.into_iter().for_each(|unsent| self.ledger.close(unsent));
+                    }
                     None => {
-                        let refused = self.new_call(request, frame, call).unwrap_or(row);
-                        self.ledger.move_time(row, refused, ticks);
+                        let refused = self.new_call(request, frame, call).unwrap_or(ended.row);
+                        self.ledger.move_time(&mut ended, refused);
                     }
                 }
             }
             Probe::Query(_) | Probe::Fetch => {
                 let statement = frame.subject();
                 let prepare =
-                    statement.and_then(|statement| self.prepared.remove(&statement.handle()));
-                if let Some((unsent, ticks)) = self.unsent.zip(prepare) {
-                    self.ledger.move_time(unsent, row, ticks);
+                    statement.and_then(|statement| self.known.prepared.remove(&statement.handle()));
+                if let Some(mut prepare) = prepare {
+                    self.ledger.move_time(&mut prepare, ended.row);
+                    self.ledger.close(prepare);
                 }
-                self.remember(statement, row);
+                self.remember(statement, ended.row);
             }
             _ => {}
         }
-        self.remember(made.filter(|_| Some(row) != self.unsent), row);
+        self.remember(made.filter(|_| Some(ended.row) != self.known.unsent), ended.row);
+        self.ledger.close(ended);
     }
 
     fn remember(&mut self, object: Option<Object<'_>>, row: Row) {
-        self.objects.extend(object.map(|object| (object.handle(), row)));
+        self.known.objects.extend(object.map(|object| (object.handle(), row)));
     }
 
     pub fn fetch_starts(&mut self, request: Request<'_>, result: Object<'_>) {
-        let row = self.objects.get(&result.handle()).copied().unwrap_or_else(|| {
+        let row = self.known.objects.get(&result.handle()).copied().unwrap_or_else(|| {
             let subject = Subject {
                 kind: IoKind::Sql,
                 role: Role::Support,
@@ -304,7 +308,9 @@ impl IoRecorder {
     }
 
     pub fn fetch_ends(&mut self, result: Object<'_>) {
-        self.ledger.end(id_of(result), self.clock.ticks());
+        if let Some(fetch) = self.ledger.end(id_of(result), self.clock.ticks()) {
+            self.ledger.close(fetch);
+        }
     }
 
     pub fn url_opens(&mut self, request: Request<'_>, url: &[u8]) {
@@ -314,7 +320,7 @@ impl IoRecorder {
         if self.ledger.innermost().is_some_and(is_told) {
             return;
         }
-        let detail = self.with_details.then(|| http::url(url));
+        let detail = self.known.with_details.then(|| http::url(url));
         let subject =
             Subject { kind: IoKind::Http, role: Role::Request, verb: Verb::default(), detail };
         let row = request.with_stack(1, |stack| {
@@ -332,22 +338,17 @@ impl IoRecorder {
             status: status_line.and_then(http::status_in).unwrap_or(0),
         };
         match self.ledger.end(URL_OPENER, self.clock.ticks()) {
-            Some((row, ticks)) => drop(self.ledger.settle(row, answer, ticks)),
-            None => self.answer = Some(answer),
+            Some(mut ended) => {
+                self.ledger.settle(&mut ended, answer);
+                self.ledger.close(ended);
+            }
+            None => self.known.answer = Some(answer),
         }
     }
 
     pub fn warning(&mut self, message: &[u8]) {
-        if let Some(answer) = self.answer.as_mut().filter(|answer| answer.status == 0) {
+        if let Some(answer) = self.known.answer.as_mut().filter(|answer| answer.status == 0) {
             answer.status = http::status_in_warning(message).unwrap_or(0);
         }
-    }
-
-    pub fn fatal_error(&mut self) {
-        self.ledger.end_all(self.clock.ticks());
-    }
-
-    pub fn switch_fiber(&mut self, switch: FiberSwitch) {
-        self.ledger.switch_fiber(switch, self.clock.ticks());
     }
 }

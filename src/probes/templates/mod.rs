@@ -8,7 +8,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use xhprof_profile::{Function, FunctionId, LineTable, Profile};
 
-pub use twig::{forget, look};
+pub use twig::{Templates, look, receiver, take};
 
 /// From lines of compiled code to those of its source.
 pub trait Lines {
@@ -22,11 +22,12 @@ struct Renamed {
     lines: Rc<dyn Lines>,
 }
 
-pub fn rename(profile: &mut Profile) {
+pub fn rename(profile: &mut Profile, templates: &Templates) {
     let mut lines = HashMap::new();
     for id in (0..profile.functions.as_slice().len() as u32).map(FunctionId) {
         let function = &profile.functions[id];
-        if let Some(renamed) = twig::rename(function).or_else(|| blade::rename(function)) {
+        if let Some(renamed) = twig::rename(function, templates).or_else(|| blade::rename(function))
+        {
             profile.functions.replace(id, renamed.function);
             lines.insert(id, renamed.lines);
         }
@@ -46,6 +47,8 @@ pub fn rename(profile: &mut Profile) {
     holders
         .filter_map(|holder| holder.origin.as_mut())
         .for_each(|(function, line)| translate(*function, line));
+    let seen = profile.last_seen.iter_mut().flat_map(|seen| &mut seen.stack);
+    seen.for_each(|(function, line)| translate(*function, line));
     profile.lines.iter_mut().for_each(|line| translate(line.function, &mut line.number));
     // Many compiled lines may come from one.
     profile.lines = std::mem::take(&mut profile.lines).into_iter().collect::<LineTable>().lines;

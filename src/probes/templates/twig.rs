@@ -1,10 +1,11 @@
 //! A Twig template is a class, whose methods return its name and its lines as constants.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{rc::Rc, sync::Arc};
 
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 use xhprof_profile::{Function, Kind, Text, sanitize};
+use xhprof_record::handover::{Handover, Receiver};
 
 use super::{Lines, Renamed};
 use crate::engine::{ArrayKey, Class, Request};
@@ -18,24 +19,32 @@ struct Template {
     lines: Vec<(u32, u32)>,
 }
 
-impl Lines for Template {
+impl Lines for Arc<Template> {
     fn source_line(&self, compiled: u32) -> u32 {
         self.lines.iter().filter(|(start, _)| *start <= compiled).max().map_or(0, |&(_, line)| line)
     }
 }
 
-thread_local! { static BY_CLASS: RefCell<HashMap<Vec<u8>, Rc<Template>>> = RefCell::default() }
+/// By the names of their classes.
+#[derive(Clone, Default)]
+pub struct Templates(HashMap<Vec<u8>, Arc<Template>>);
 
-pub fn forget() {
-    BY_CLASS.take();
+thread_local! { static LOADED: Handover<Templates> = Handover::default() }
+
+pub fn take() -> Templates {
+    LOADED.with(|loaded| loaded.with(std::mem::take))
+}
+
+pub fn receiver() -> Receiver<Templates> {
+    LOADED.with(Handover::receiver)
 }
 
 pub fn look(request: Request<'_>) {
     if request.class(r"twig\template").is_some() {
         let classes = request.classes().filter(|class| class.name().starts_with(CLASS_PREFIX));
-        BY_CLASS.set(
-            classes.filter_map(|class| Some((class.name().into(), read(class)?.into()))).collect(),
-        );
+        let all =
+            classes.filter_map(|class| Some((class.name().into(), read(class)?.into()))).collect();
+        LOADED.with(|loaded| loaded.with(|loaded| loaded.0 = all));
     }
 }
 
@@ -64,10 +73,10 @@ fn read(class: Class<'_>) -> Option<Template> {
     Some(Template { name: name.into(), path, lines: lines.collect() })
 }
 
-pub fn rename(function: &Function) -> Option<Renamed> {
+pub(super) fn rename(function: &Function, templates: &Templates) -> Option<Renamed> {
     let (class, method) =
         function.name.starts_with(CLASS_PREFIX).then(|| function.name.split_once_str("::"))??;
-    let template = BY_CLASS.with_borrow(|by_class| by_class.get(class).cloned())?;
+    let template = templates.0.get(class)?.clone();
     let part = match method.split_once_str("_") {
         _ if method == b"doDisplay" => Vec::new(),
         Some((word @ (b"block" | b"macro"), name)) => [b" ", word, b" ", name].concat(),
@@ -82,5 +91,5 @@ pub fn rename(function: &Function) -> Option<Renamed> {
         line: if has_line { template.source_line(function.line) } else { 0 },
         ..Function::new(Kind::Template, [b"view ", &*template.name, &part].concat())
     };
-    Some(Renamed { function, lines: template })
+    Some(Renamed { function, lines: Rc::new(template) })
 }

@@ -1,12 +1,14 @@
 //! What a rule measures in one process. A figure that would be a guess is refused.
 
-use xhprof_profile::{Cost, Heap, IoCalls, Metric, Peak, Profile, Role, inclusive_costs};
+use xhprof_profile::{
+    Cost, FunctionId, Heap, IoCalls, Metric, Peak, Profile, Role, inclusive_costs,
+};
 
 use super::{
     evidence,
     rule::{Measure, Rule},
 };
-use crate::{Bounds, GroupFigures, Totals, io, units};
+use crate::{Bounds, Figures, GroupFigures, Totals, io, units};
 
 const NO_PATHS: &str =
     "the profile has only caller-callee pairs for these calls, which cannot tell";
@@ -14,7 +16,10 @@ const EARLIER_PEAK: &str = "this memory is only a lower bound, since PHP keeps o
     process; where earlier work raised that, call memory_reset_peak_usage() before the profile starts";
 const HEAP_SAMPLES: &str = "the heap is sampled, and this figure is too near the limit to tell";
 
+#[derive(Clone)]
 pub(super) struct Reading {
+    /// Where the rule limits each match by itself.
+    pub function: Option<FunctionId>,
     pub bounds: Bounds,
     /// Why the bounds differ.
     pub doubt: Option<String>,
@@ -22,42 +27,54 @@ pub(super) struct Reading {
     pub matched: bool,
 }
 
-/// An error says why the profile cannot answer.
-pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Reading, String> {
+/// For each function, whether the rule is about it.
+pub(super) fn members(rule: &Rule, profile: &Profile) -> Vec<bool> {
+    let functions = profile.functions.as_slice().iter().zip(evidence::with_figures(rule, profile));
+    let fits = |function| rule.subject.as_ref().is_some_and(|pattern| pattern.matches(function));
+    functions.map(|(function, has_figures)| has_figures && fits(function)).collect()
+}
+
+/// One reading, or one for each match. An error says why the profile cannot answer.
+pub(super) fn read(rule: &Rule, profile: &Profile) -> Result<Vec<Reading>, String> {
     if let Some(cause) = evidence::refusal(rule, profile) {
         return Err(cause);
     }
-    let functions = profile.functions.as_slice();
-    let mut members = Vec::new();
-    let bounds = match &rule.subject {
-        None => of_the_run(rule.measure, profile)?,
-        Some(pattern) => {
-            let is_member: Vec<bool> =
-                (functions.iter().zip(evidence::with_figures(rule, profile)))
-                    .map(|(function, has_figures)| has_figures && pattern.matches(function))
-                    .collect();
-            members
-                .extend(functions.iter().zip(&is_member).filter(|pair| *pair.1).map(|pair| pair.0));
-            of_functions(rule, profile, &is_member)?
-        }
-    };
-    let bounds = match rule.measure {
-        Measure::Heap(_) => with_margin(bounds.at_least),
-        _ => bounds,
-    };
+    let is_member = if rule.subject.is_some() { members(rule, profile) } else { Vec::new() };
+    let ids = (0..).map(FunctionId).zip(&is_member).filter(|pair| *pair.1).map(|pair| pair.0);
+    let members: Vec<_> = ids.clone().map(|id| &profile.functions[id]).collect();
     let matched = rule.subject.is_none() || !members.is_empty();
-    Ok(match evidence::gap(rule, profile, &members) {
-        None => {
-            let cause = match rule.measure.io() {
-                Some(_) if profile.capture.io => "some I/O was done too deep in the stack, or in too many places, to tell who did it".into(),
-                Some(_) => format!("{NO_PATHS} who issued the queries"),
-                None if rule.measure.metric().is_of_heap() => HEAP_SAMPLES.into(),
-                None => EARLIER_PEAK.into(),
-            };
-            Reading { bounds, doubt: (!bounds.is_exact()).then_some(cause), matched }
+    let gap = evidence::gap(rule, profile, &members);
+    let reading = |function, bounds: Bounds| {
+        let bounds =
+            if rule.measure.metric().is_of_heap() { with_margin(bounds.at_least) } else { bounds };
+        let cause = || match rule.measure.io() {
+            Some(_) if profile.capture.io => {
+                "some I/O was done too deep in the stack, or in too many places, to tell who did it"
+                    .into()
+            }
+            Some(_) => format!("{NO_PATHS} who issued the queries"),
+            None if rule.measure.metric().is_of_heap() => HEAP_SAMPLES.into(),
+            None => EARLIER_PEAK.into(),
+        };
+        match gap.clone() {
+            None => Reading { function, bounds, doubt: (!bounds.is_exact()).then(cause), matched },
+            doubt => {
+                Reading { function, bounds: Bounds { at_most: None, ..bounds }, doubt, matched }
+            }
         }
-        doubt => Reading { bounds: Bounds { at_most: None, ..bounds }, doubt, matched },
-    })
+    };
+    if rule.subject.is_none() {
+        return Ok(vec![reading(None, of_the_run(rule.measure, profile)?)]);
+    }
+    if !profile.metrics.contains(rule.measure.metric()) && !evidence::is_recorded_io(rule, profile)
+    {
+        return Err(units::not_measured(rule.measure.metric()));
+    }
+    if !rule.is_each || !matched {
+        return Ok(vec![reading(None, of_functions(rule, profile, &is_member)?)]);
+    }
+    let each = of_each_function(rule, profile);
+    Ok(ids.map(|id| reading(Some(id), each[id.index()])).collect())
 }
 
 /// Three standard deviations, if each sample of the heap stood for as much as one can.
@@ -87,21 +104,11 @@ fn of_the_run(measure: Measure, profile: &Profile) -> Result<Bounds, String> {
 
 fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Bounds, String> {
     let metric = rule.measure.metric();
-    let is_recorded_io = evidence::is_recorded_io(rule, profile);
-    if !profile.metrics.contains(metric) && !is_recorded_io {
-        return Err(units::not_measured(metric));
-    }
-    if !members.contains(&true) && !is_recorded_io {
+    if !members.contains(&true) && !evidence::is_recorded_io(rule, profile) {
         return Ok(Bounds::exactly(0));
     }
-    if let Some(kind) = rule.measure.io() {
-        // While transfers run, the program's own time is in the calls that wait for them.
-        let amount = |calls: &IoCalls| match rule.measure {
-            Measure::Count(_) => io::count(calls, kind),
-            _ if calls.key.kind == kind && calls.key.role != Role::Transfer => calls.wall,
-            _ => 0,
-        };
-        return Ok(io::within(profile, members, amount));
+    if rule.measure.io().is_some() {
+        return Ok(io::within(profile, members, |calls| io_amount(rule.measure, calls)));
     }
     let group = GroupFigures::new(profile, members);
     let cost = match rule.is_self || rule.measure == Measure::Calls {
@@ -116,11 +123,38 @@ fn of_functions(rule: &Rule, profile: &Profile, members: &[bool]) -> Result<Boun
     if metric != Metric::Memory {
         return Ok(Bounds::exactly(cost[metric]));
     }
-    Ok(memory(
-        cost,
-        if rule.is_self { 0 } else { largest_call(profile, members) },
-        profile.run.peak,
-    ))
+    let largest = || {
+        largest_calls(profile)
+            .into_iter()
+            .zip(members)
+            .filter(|pair| *pair.1)
+            .map(|pair| pair.0)
+            .max()
+    };
+    Ok(memory(cost, if rule.is_self { 0 } else { largest().unwrap_or(0) }, profile.run.peak))
+}
+
+fn of_each_function(rule: &Rule, profile: &Profile) -> Vec<Bounds> {
+    if rule.measure.io().is_some() {
+        return io::within_each(profile, |calls| io_amount(rule.measure, calls));
+    }
+    let (figures, metric) = (Figures::new(profile), rule.measure.metric());
+    let bounds = |(id, largest_call): (FunctionId, i64)| match (metric, rule.is_self) {
+        (Metric::Memory, true) => memory(figures[id].own, 0, profile.run.peak),
+        (Metric::Memory, false) => memory(figures[id].inclusive, largest_call, profile.run.peak),
+        (_, true) => Bounds::exactly(figures[id].own[metric]),
+        (_, false) => Bounds::exactly(figures[id].inclusive[metric]),
+    };
+    (0..).map(FunctionId).zip(largest_calls(profile)).map(bounds).collect()
+}
+
+/// While transfers run, the program's own time is in the calls that wait for them.
+fn io_amount(measure: Measure, calls: &IoCalls) -> i64 {
+    match measure {
+        Measure::Count(kind) => io::count(calls, kind),
+        _ if Some(calls.key.kind) == measure.io() && calls.key.role != Role::Transfer => calls.wall,
+        _ => 0,
+    }
 }
 
 /// What was taken and freed again shows only in PHP's peak, and only above where that stood.
@@ -139,17 +173,15 @@ fn memory(cost: Cost, largest_call: i64, run: Option<Peak>) -> Bounds {
     Bounds { at_least, at_most }
 }
 
-/// The most that the mean call on any path at or below a member returned with.
-fn largest_call(profile: &Profile, members: &[bool]) -> i64 {
-    let mut is_inside = vec![false; profile.nodes.len()];
-    let mut largest = 0;
-    for (index, (node, cost)) in
-        profile.nodes.iter().zip(inclusive_costs(&profile.nodes)).enumerate()
-    {
-        is_inside[index] = is_inside[node.parent.index()] || members[node.function.index()];
-        if is_inside[index] && cost[Metric::Calls] > 0 {
-            largest = largest.max(cost[Metric::Memory] / cost[Metric::Calls]);
-        }
+/// For each function, the most that the mean call on any path at or below it returned with.
+fn largest_calls(Profile { nodes, functions, .. }: &Profile) -> Vec<i64> {
+    let mean =
+        |cost: &Cost| cost[Metric::Memory].checked_div(cost[Metric::Calls]).unwrap_or(0).max(0);
+    let mut below: Vec<i64> = inclusive_costs(nodes).iter().map(mean).collect();
+    let mut largest = vec![0; functions.as_slice().len()];
+    for (index, node) in nodes.iter().enumerate().rev() {
+        largest[node.function.index()] = below[index].max(largest[node.function.index()]);
+        below[node.parent.index()] = below[index].max(below[node.parent.index()]);
     }
     largest
 }

@@ -86,7 +86,19 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
         word if word.ends_with("memory") => Measure::Memory,
         word => by_kind(word).unwrap_or(Measure::Wall),
     };
-    let name = part("subject").unwrap_or(section).trim_matches(QUOTES);
+    let named = part("subject").unwrap_or(section).trim_matches(QUOTES);
+    let (first, rest) = named.split_once(' ').unwrap_or((named, ""));
+    let is_each = ["each", "every"].iter().any(|word| first.eq_ignore_ascii_case(word));
+    let name = match rest {
+        _ if !is_each => named,
+        "" if part("subject").is_some() => section,
+        rest => rest,
+    }
+    .trim_matches(QUOTES);
+    ensure!(
+        !is_each || !name.is_empty(),
+        "`each` needs a pattern, as in `each ShopTest::test* queries <= 20`"
+    );
     let subject =
         (!name.is_empty() && !name.eq_ignore_ascii_case("total")).then(|| Pattern::new(name));
     let is_self = part("own").is_some();
@@ -99,13 +111,16 @@ fn parse_rule(line: &str, section: &str, origin: &str) -> anyhow::Result<Rule> {
         "only a whole run has this measure; a template's own time is `view NAME time`"
     );
     Ok(Rule {
-        text: if part("subject").is_none() && subject.is_some() {
-            format!("{name} {line}")
-        } else {
-            line.clone()
+        text: match part("subject") {
+            None if subject.is_some() => format!("{named} {line}"),
+            Some(_) if is_each && rest.is_empty() => {
+                line.replacen(first, &format!("{first} {name}"), 1)
+            }
+            _ => line.clone(),
         },
         origin: origin.into(),
         subject,
+        is_each,
         measure,
         is_self,
         limit: parse_limit(&parts["limit"].trim_matches(QUOTES).to_lowercase(), measure)?,

@@ -10,6 +10,8 @@ pub struct Rule {
     pub origin: String,
     /// The functions that it limits together. `None` is the whole run.
     pub subject: Option<Pattern>,
+    /// It limits each of those by itself instead.
+    pub is_each: bool,
     pub measure: Measure,
     /// Without the cost of callees.
     pub is_self: bool,

@@ -1,13 +1,17 @@
 //! Judges a rule by what it measured in every run.
 
+use std::{cmp::Reverse, collections::BTreeMap, rc::Rc};
+
 use serde::Serialize;
-use xhprof_profile::{Metric, Profile};
+use xhprof_profile::{FunctionId, Metric, Profile};
 
 use super::{
-    evidence, measure,
+    causes::{Cause, causes},
+    evidence,
+    measure::{self, Reading},
     rule::{Limit, Measure, Rule},
 };
-use crate::{Bounds, commands::Commands, totals::Span};
+use crate::{Bounds, commands::Commands, labels, totals::Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "result", rename_all = "snake_case")]
@@ -23,7 +27,7 @@ pub enum Outcome {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Comparison {
     pub value: f64,
     /// The true value may be higher.
@@ -33,11 +37,30 @@ pub struct Comparison {
     /// For an absolute limit: how many runs have a process that exceeds it, and the worst one's file.
     pub runs_over: usize,
     pub worst_file: Option<String>,
+    /// Of an `each` rule: the match that these figures are of.
+    pub function: Option<String>,
+    pub causes: Vec<Cause>,
+    /// Its other matches that are over, the worst first.
+    pub others: Vec<Comparison>,
 }
+
+/// Of an `each` rule, only so many broken matches get their causes.
+const MOST_EXPLAINED: usize = 10;
 
 /// What one rule measured in the runs of one side.
 #[derive(Clone, Debug, Default)]
 pub struct Readings {
+    /// By the match's name, where the rule limits each.
+    subjects: BTreeMap<Option<String>, Series>,
+    nearest: Option<String>,
+    /// Why some run could not answer.
+    obstacle: Option<String>,
+    /// The matches that keep their worst run, with their figures in that.
+    explained: Vec<(i64, Option<String>)>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Series {
     runs: Vec<Command>,
     unfinished: Commands<Command>,
     /// The highest value of any process, and its file.
@@ -46,9 +69,8 @@ pub struct Readings {
     doubt: Option<(i64, String)>,
     excuse: Option<String>,
     matched: bool,
-    nearest: Option<String>,
-    /// Why some run could not answer.
-    obstacle: Option<String>,
+    /// The worst run, for its causes.
+    evidence: Option<(Rc<Profile>, Option<FunctionId>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,18 +81,61 @@ struct Command {
 }
 
 impl Readings {
-    pub fn add(&mut self, rule: &Rule, file: &str, profile: &Profile) {
-        let measure::Reading { bounds, doubt, matched } = match measure::read(rule, profile) {
-            Ok(reading) => reading,
+    /// The baseline's runs come first, and have no `baseline` themselves.
+    pub fn add(&mut self, rule: &Rule, file: &str, profile: &Rc<Profile>, baseline: &Self) {
+        let readings = match measure::read(rule, profile) {
+            Ok(readings) => readings,
             Err(cause) => return self.add_unreadable(format!("{file}: {cause}")),
         };
+        if self.subjects.is_empty() && !readings[0].matched {
+            let functions = profile.functions.as_slice().iter();
+            self.nearest = rule.subject.as_ref().and_then(|subject| subject.nearest(functions));
+        }
+        for reading in readings {
+            let (function, value) = (reading.function, reading.bounds.at_least);
+            let name = function.map(|id| labels::distinct_name(&profile.functions[id]));
+            let series = self.subjects.entry(name.clone()).or_default();
+            let is_worst = series.worst.as_ref().is_none_or(|(worst, _)| value > *worst);
+            series.add(rule, file, profile, reading);
+            let earlier = baseline.subjects.get(&name).filter(|series| !series.runs.is_empty());
+            let limit = rule.limit_over(earlier.map(|series| series.medians()[0]));
+            if is_worst
+                && (name.is_none() || limit.is_some_and(|limit| rule.is_over(value as f64, limit)))
+            {
+                series.evidence = Some((Rc::clone(profile), function));
+                self.explain_only_the_worst(value, name);
+            }
+        }
+    }
+
+    fn explain_only_the_worst(&mut self, value: i64, name: Option<String>) {
+        self.explained.retain(|(_, known)| *known != name);
+        self.explained.push((value, name));
+        self.explained.sort_by_key(|&(value, _)| Reverse(value));
+        for (_, name) in self.explained.split_off(MOST_EXPLAINED.min(self.explained.len())) {
+            self.subjects.entry(name).or_default().evidence = None;
+        }
+    }
+
+    /// A run that may have broken any rule.
+    pub fn add_unreadable(&mut self, cause: String) {
+        self.obstacle.get_or_insert(cause);
+    }
+
+    /// Once its last run has been added.
+    pub fn finish(&mut self) {
+        self.subjects
+            .values_mut()
+            .for_each(|series| series.runs.extend(series.unfinished.finish()));
+    }
+}
+
+impl Series {
+    fn add(&mut self, rule: &Rule, file: &str, profile: &Profile, reading: Reading) {
+        let Reading { bounds, doubt, matched, .. } = reading;
         self.matched |= matched;
         if let Some(excuse) = evidence::excuse(rule, profile) {
             self.excuse.get_or_insert_with(|| format!("{file}: {excuse}"));
-        }
-        if !self.matched && self.worst.is_none() {
-            let functions = profile.functions.as_slice().iter();
-            self.nearest = rule.subject.as_ref().and_then(|subject| subject.nearest(functions));
         }
         keep_highest(&mut self.worst, bounds.at_least, || file.to_owned());
         if let Some(doubt) = doubt {
@@ -80,11 +145,6 @@ impl Readings {
         let process = Command { highest_process: bounds, together: bounds, span };
         let join = |command: &mut Command, process| command.add(process, rule);
         self.runs.extend(self.unfinished.add(&profile.run, process, join));
-    }
-
-    /// A run that may have broken any rule.
-    pub fn add_unreadable(&mut self, cause: String) {
-        self.obstacle.get_or_insert(cause);
     }
 
     /// The medians of the lower and of the upper bounds.
@@ -126,16 +186,62 @@ fn keep_highest(kept: &mut Option<(i64, String)>, value: i64, text: impl FnOnce(
 }
 
 impl Rule {
-    /// It is broken only if the lowest possible value is over, and kept only if the highest is not.
-    pub fn judge(&self, mut runs: Readings, mut baseline: Readings) -> Outcome {
-        if let Some(cause) = runs.obstacle.take().or(baseline.obstacle.take()) {
+    /// `None` where it needs a baseline, and has none.
+    fn limit_over(&self, baseline: Option<f64>) -> Option<f64> {
+        match self.limit {
+            Limit::Absolute(limit) => Some(limit),
+            Limit::Baseline { percent, amount } => {
+                baseline.map(|base| base + base.abs() * percent / 100.0 + amount)
+            }
+        }
+    }
+
+    /// Both sides must be finished. A match that is new since the baseline has no limit.
+    pub fn judge(&self, runs: Readings, mut baseline: Readings) -> Outcome {
+        if let Some(cause) = runs.obstacle.or(baseline.obstacle) {
             return Outcome::Unanswerable { cause };
         }
-        for side in [&mut runs, &mut baseline] {
-            side.runs.extend(side.unfinished.finish());
+        let (mut broken, mut kept, mut unanswerable) = (Vec::new(), Vec::new(), None);
+        let has_baseline = !baseline.subjects.is_empty();
+        for (function, series) in runs.subjects {
+            let earlier = baseline.subjects.remove(&function);
+            if earlier.is_none() && has_baseline && self.is_each && series.doubt.is_none() {
+                continue;
+            }
+            let (earlier, evidence) = (earlier.unwrap_or_default(), series.evidence.clone());
+            let before =
+                earlier.evidence.clone().map(|(profile, _)| profile).filter(|_| !self.is_each);
+            match self.judge_one(series, earlier) {
+                Outcome::Breached(figures) => {
+                    let causes = evidence
+                        .map(|(profile, only)| causes(self, &profile, only, before.as_deref()));
+                    broken.push(Comparison {
+                        function,
+                        causes: causes.unwrap_or_default(),
+                        ..figures
+                    });
+                }
+                Outcome::Kept(figures) => kept.push(Comparison { function, ..figures }),
+                Outcome::Unmatched { .. } => {}
+                outcome => unanswerable = unanswerable.or(Some(outcome)),
+            }
         }
+        let excess = |figures: &Comparison| figures.value - figures.limit;
+        broken.sort_by(|a, b| excess(b).total_cmp(&excess(a)));
+        let mut broken = broken.into_iter();
+        let nearest_to_limit = || kept.into_iter().max_by(|a, b| excess(a).total_cmp(&excess(b)));
+        (broken
+            .next()
+            .map(|worst| Outcome::Breached(Comparison { others: broken.collect(), ..worst })))
+        .or(unanswerable)
+        .or_else(|| nearest_to_limit().map(Outcome::Kept))
+        .unwrap_or(Outcome::Unmatched { nearest: runs.nearest })
+    }
+
+    /// It is broken only if the lowest possible value is over, and kept only if the highest is not.
+    fn judge_one(&self, runs: Series, baseline: Series) -> Outcome {
         if !runs.matched && runs.doubt.is_none() {
-            return Outcome::Unmatched { nearest: runs.nearest };
+            return Outcome::Unmatched { nearest: None };
         }
         let (comparison, at_most, highest_limit) = match self.limit {
             Limit::Absolute(limit) => {
@@ -152,9 +258,9 @@ impl Rule {
                         value,
                         is_lower_bound,
                         limit,
-                        baseline: None,
                         runs_over,
                         worst_file,
+                        ..Comparison::default()
                     },
                     at_most,
                     limit,
@@ -163,19 +269,13 @@ impl Rule {
             Limit::Baseline { .. } if baseline.runs.is_empty() => {
                 return Outcome::Unanswerable { cause: "it needs a --baseline".into() };
             }
-            Limit::Baseline { percent, amount } => {
+            Limit::Baseline { .. } => {
                 let ([value, at_most], bases) = (runs.medians(), baseline.medians());
                 let [limit, highest_limit] =
-                    bases.map(|base| base + base.abs() * percent / 100.0 + amount);
+                    bases.map(|base| self.limit_over(Some(base)).unwrap_or(base));
                 let (is_lower_bound, baseline) = (at_most > value, Some(bases[0]));
-                let comparison = Comparison {
-                    value,
-                    is_lower_bound,
-                    limit,
-                    baseline,
-                    runs_over: 0,
-                    worst_file: None,
-                };
+                let comparison =
+                    Comparison { value, is_lower_bound, limit, baseline, ..Comparison::default() };
                 (comparison, at_most, highest_limit)
             }
         };

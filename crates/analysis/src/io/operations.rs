@@ -36,6 +36,11 @@ impl Operation {
         self.kind == IoKind::Sql && self.has_detail
     }
 
+    /// The calls that wait for transfers tell nothing that those do not.
+    pub(crate) fn is_telling(&self) -> bool {
+        self.kind != IoKind::Http || self.is_counted
+    }
+
     /// `200`, or `58× 200, 2× no answer`. Empty for other kinds than HTTP.
     pub fn describe_statuses(&self) -> String {
         let describe = |(&status, &count): (&u16, &i64)| {
@@ -52,12 +57,19 @@ impl Operation {
 
 /// The most frequent first, then the slowest.
 pub fn operations(profile: &Profile) -> Vec<Operation> {
-    if profile.io.calls.is_empty() {
+    operations_where(profile, |_| true)
+}
+
+pub(crate) fn operations_where(
+    profile: &Profile,
+    counts: impl Fn(&IoCalls) -> bool,
+) -> Vec<Operation> {
+    if !profile.io.calls.iter().any(&counts) {
         return Vec::new();
     }
     let sites = Sites::new(profile);
     let mut groups = HashMap::<_, Vec<(&IoCalls, Issuer)>>::new();
-    for calls in &profile.io.calls {
+    for calls in profile.io.calls.iter().filter(|calls| counts(calls)) {
         let (function, issuer) =
             (&profile.functions[builtin_of(profile, calls)], sites.issuer(calls));
         let what = function.detail_text().ok_or((&function.name, issuer.site));
@@ -72,21 +84,25 @@ pub fn operations(profile: &Profile) -> Vec<Operation> {
     all
 }
 
-fn builtin_of(profile: &Profile, calls: &IoCalls) -> FunctionId {
+pub(crate) fn builtin_of(profile: &Profile, calls: &IoCalls) -> FunctionId {
     profile.io.frames[calls.key.frame.index()].function
+}
+
+pub(crate) fn label(profile: &Profile, calls: &IoCalls) -> Text {
+    let (function, verb) = (&profile.functions[builtin_of(profile, calls)], calls.key.verb);
+    match (function.detail_text(), verb.is_empty()) {
+        (Some(text), true) => text.clone(),
+        (Some(text), false) => [verb.as_str().as_bytes(), b" ", text].concat().into(),
+        (None, true) => function.name.clone(),
+        (None, false) => [verb.as_str().as_bytes(), b" by ", &function.name].concat().into(),
+    }
 }
 
 fn operation(profile: &Profile, group: Vec<(&IoCalls, Issuer)>) -> Operation {
     let counted = group.iter().find(|(calls, _)| calls.key.role.is_counted());
     let (is_counted, sample) = (counted.is_some(), counted.unwrap_or(&group[0]).0);
-    let (id, verb) = (builtin_of(profile, sample), sample.key.verb);
+    let (id, label) = (builtin_of(profile, sample), label(profile, sample));
     let function = &profile.functions[id];
-    let label = match (function.detail_text(), verb.is_empty()) {
-        (Some(text), true) => text.clone(),
-        (Some(text), false) => [verb.as_str().as_bytes(), b" ", text].concat().into(),
-        (None, true) => function.name.clone(),
-        (None, false) => [verb.as_str().as_bytes(), b" by ", &function.name].concat().into(),
-    };
     let is_one_shape = function.detail.as_ref().is_some_and(|detail| {
         !matches!(detail.kind, DetailKind::Hidden | DetailKind::Overflow)
             && !sanitize::hides_more_than_values(&detail.text)

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use hashbrown::HashMap;
 use xhprof_profile::{IoKind, Profile, Text};
 
-use super::operations::{Operation, operations};
+use super::operations::Operation;
 
 /// What one run did this often is pointed out.
 const REPEATED: i64 = 5;
@@ -24,19 +24,14 @@ fn identity(profile: &Profile, operation: &Operation) -> Identity {
     (operation.kind, operation.label.clone(), site)
 }
 
-/// The calls that wait for transfers tell nothing that those do not.
-fn is_telling(operation: &Operation) -> bool {
-    operation.kind != IoKind::Http || operation.is_counted
-}
-
 /// The most that any one process did of each operation. A sum of runs no longer shows it.
 #[derive(Default)]
 pub struct Repeats(HashMap<Identity, i64>);
 
 impl Repeats {
-    pub fn add(&mut self, run: &Profile) {
-        for operation in operations(run) {
-            let most = self.0.entry(identity(run, &operation)).or_default();
+    pub fn add(&mut self, run: &Profile, operations: &[Operation]) {
+        for operation in operations {
+            let most = self.0.entry(identity(run, operation)).or_default();
             *most = operation.count.max(*most);
         }
     }
@@ -51,16 +46,21 @@ impl Repeats {
         let is_alike = if operation.has_detail { operation.is_one_shape } else { is_in_loop };
         let is_worth_it = operation.kind != IoKind::Wait && operation.is_counted
             || operation.wall as f64 >= LEAST_REPEATED_WAIT * wall as f64;
-        is_alike && is_worth_it && is_telling(operation) && self.most(sum, operation) >= REPEATED
+        is_alike && is_worth_it && operation.is_telling() && self.most(sum, operation) >= REPEATED
     }
 
     /// Those that are repeated, the most repeated first, and then the slow ones among the rest.
-    pub fn notable(&self, sum: &Profile, wall: i64) -> (Vec<Operation>, Vec<Operation>) {
+    pub fn notable<'a>(
+        &self,
+        sum: &Profile,
+        wall: i64,
+        operations: &'a [Operation],
+    ) -> (Vec<&'a Operation>, Vec<&'a Operation>) {
         let (mut repeated, mut slow): (Vec<_>, Vec<_>) =
-            operations(sum).into_iter().partition(|one| self.is_repeated(sum, wall, one));
+            operations.iter().partition(|one| self.is_repeated(sum, wall, one));
         repeated.sort_by_cached_key(|one| Reverse(self.most(sum, one)));
         slow.retain(|one| {
-            is_telling(one)
+            one.is_telling()
                 && one.wall >= LEAST_SLOW_NS
                 && one.wall as f64 >= LEAST_SLOW * wall as f64
         });

@@ -2,6 +2,8 @@
 
 use xhprof_profile::{FunctionId, IoCalls, Kind, Loop, NodeId, Profile};
 
+use crate::labels::{Place, ShortPaths};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site {
     pub function: FunctionId,
@@ -17,7 +19,22 @@ pub struct Issuer {
     pub wall: i64,
 }
 
-pub(super) struct Sites<'a> {
+impl Issuer {
+    /// Its text is as in `card.blade.php:3, in the loop at index.blade.php:2`.
+    pub fn place(&self, profile: &Profile, paths: &ShortPaths) -> Place {
+        let place = |site: Site| paths.place(&profile.functions[site.function], site.line);
+        let mut own = place(self.site);
+        match self.repeated_by.map(|at| (at.line, place(at).text)) {
+            None => {}
+            Some((_, text)) if text == own.text => own.text += ", in a loop",
+            Some((0, text)) => own.text += &format!(", in a loop in {text}"),
+            Some((_, text)) => own.text += &format!(", in the loop at {text}"),
+        }
+        own
+    }
+}
+
+pub(crate) struct Sites<'a> {
     profile: &'a Profile,
     /// For each frame, the nearest that is the application's own.
     own: Vec<Option<NodeId>>,
@@ -26,7 +43,7 @@ pub(super) struct Sites<'a> {
 }
 
 impl<'a> Sites<'a> {
-    pub(super) fn new(profile: &'a Profile) -> Self {
+    pub(crate) fn new(profile: &'a Profile) -> Self {
         let frames = &profile.io.frames;
         let mut is_own = vec![None; profile.functions.as_slice().len()];
         let (mut own, mut other) = (vec![None; frames.len()], vec![None; frames.len()]);
@@ -53,17 +70,23 @@ impl<'a> Sites<'a> {
         Site { function: frame.function, line: frame.line }
     }
 
+    fn nearest(&self, frame: NodeId) -> NodeId {
+        self.own[frame.index()].or(self.other[frame.index()]).unwrap_or(frame)
+    }
+
+    /// The line that is behind a frame.
+    pub(crate) fn behind(&self, frame: NodeId) -> Site {
+        self.site(self.nearest(self.profile.io.frames[frame.index()].parent))
+    }
+
     pub(super) fn issuer(&self, calls: &IoCalls) -> Issuer {
-        let caller = self.profile.io.frames[calls.key.frame.index()].parent;
-        let nearest =
-            |frame: NodeId| self.own[frame.index()].or(self.other[frame.index()]).unwrap_or(frame);
         // A framework's loop goes by the line of the application that set it off.
-        let site_of_loop = |Loop { frame, line }| match nearest(frame) {
+        let site_of_loop = |Loop { frame, line }| match self.nearest(frame) {
             holder if holder == frame => Site { line, ..self.site(frame) },
             holder => self.site(holder),
         };
         Issuer {
-            site: self.site(nearest(caller)),
+            site: self.behind(calls.key.frame),
             repeated_by: calls.repeated_by.map(site_of_loop),
             count: calls.count,
             wall: calls.wall,

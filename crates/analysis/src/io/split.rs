@@ -1,6 +1,6 @@
 //! A run's time by kind.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xhprof_profile::{Function, IoKind, Kind, Metric, Mode, Profile, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -23,13 +23,18 @@ impl Part {
         ["SQL", "cache", "HTTP", "other waits", "templates", "PHP"][self as usize]
     }
 
+    /// What its count is of.
+    pub fn counted(self) -> &'static str {
+        ["queries", "cache commands", "HTTP requests"].get(self as usize).unwrap_or(&"calls")
+    }
+
     pub fn io(self) -> Option<IoKind> {
         IoKind::ALL.get(self as usize).copied()
     }
 }
 
 /// Splits of several runs add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Split {
     wall: i64,
     io: [i64; IoKind::ALL.len()],

@@ -3,17 +3,21 @@ use std::{
     io::{self, Read},
     path::{Path, PathBuf},
     process::ExitCode,
+    rc::Rc,
 };
 
 use anyhow::{Context, ensure};
 use encoding_rs_io::DecodeReaderBytes;
-use serde::Serialize;
-use xhprof_analysis::budget::{Comparison, Outcome, Readings, Rule, parse_budget};
-use xhprof_analysis::{RunCount, units};
-use xhprof_profile::Metric;
+use xhprof_analysis::{
+    RunCount,
+    budget::{Outcome, Readings, Rule, parse_budget},
+};
 
-use super::options::RunOptions;
-use crate::terminal::{self, BAD, CAUTION, Cell, Column, GOOD, Page, Table};
+use super::choice::RunOptions;
+use crate::{
+    report::{BudgetReport, Judged, write_annotations},
+    terminal::{self, Page},
+};
 
 const MAX_BUDGET_BYTES: u64 = 1 << 20;
 
@@ -25,6 +29,7 @@ const MAX_BUDGET_BYTES: u64 = 1 << 20;
   time <= 200ms                   # the whole run; also cpu, memory, calls, queries, http, cache, sql time
   App\Cart::total calls <= 1      # one function
   Twig\* time <= 50ms             # all that match, together
+  each ShopTest::test* queries <= 20   # every match by itself
   queries <= baseline + 10%       # against --baseline
 
 Examples:
@@ -52,6 +57,14 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
+    /// Print Markdown, for a pull request or the summary of a job
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+
+    /// Also write GitHub's annotations, to stderr [default: where $GITHUB_ACTIONS is true]
+    #[arg(long)]
+    annotations: bool,
+
     #[command(flatten)]
     selection: RunOptions,
 }
@@ -71,13 +84,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 
     let (mut modes, mut runs) = (Vec::new(), RunCount::default());
-    let mut read = |paths: &[PathBuf], is_baseline: bool| {
-        let mut readings = vec![Readings::default(); rules.len()];
-        if paths.is_empty() {
-            return Ok(readings);
-        }
+    let none = vec![Readings::default(); rules.len()];
+    let mut read = |paths: &[PathBuf], baseline: Option<&[Readings]>| {
+        let mut readings = none.clone();
+        let is_wanted = |index: &usize| baseline.is_some() || rules[*index].needs_baseline();
         let skips = args.selection.for_each_process(paths, |path, profile| {
-            if !is_baseline {
+            if baseline.is_some() {
                 runs.add(&profile.run);
             }
             if has_baseline && !modes.contains(&profile.mode) {
@@ -87,25 +99,25 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                     "sampled and hierarchical runs do not compare; pick one kind with --mode"
                 );
             }
-            let wanted = rules
-                .iter()
-                .zip(&mut readings)
-                .filter(|(rule, _)| !is_baseline || rule.needs_baseline());
-            wanted
-                .for_each(|(rule, readings)| readings.add(rule, &path.to_string_lossy(), &profile));
+            let (file, profile) = (path.to_string_lossy(), Rc::new(profile));
+            for index in (0..rules.len()).filter(is_wanted) {
+                readings[index].add(
+                    &rules[index],
+                    &file,
+                    &profile,
+                    &baseline.unwrap_or(&none)[index],
+                );
+            }
             Ok(())
         })?;
-        let wanted = rules
-            .iter()
-            .zip(&mut readings)
-            .filter(|(rule, _)| !is_baseline || rule.needs_baseline());
-        if let Some(damage) = skips.damage {
-            wanted.for_each(|(_, readings)| readings.add_unreadable(damage.clone()));
+        for index in (0..rules.len()).filter(is_wanted) {
+            skips.damage.iter().for_each(|damage| readings[index].add_unreadable(damage.clone()));
+            readings[index].finish();
         }
         anyhow::Ok(readings)
     };
-    let readings = read(&args.files, false)?;
-    let baseline = read(&args.baseline, true)?;
+    let baseline = if has_baseline { read(&args.baseline, None)? } else { none.clone() };
+    let readings = read(&args.files, Some(&baseline))?;
     let results: Vec<Judged> = (rules.iter().zip(readings.into_iter().zip(baseline)))
         .map(|(rule, (readings, baseline))| Judged {
             rule,
@@ -113,8 +125,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         })
         .collect();
 
-    let runs = runs.finish();
-    let printed = if args.json { print_json(&results, runs) } else { print(&results, runs) };
+    if args.annotations || std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+        let workspace = std::env::var_os("GITHUB_WORKSPACE")
+            .map_or_else(std::env::current_dir, |path| Ok(path.into()))?;
+        // With stderr gone, the exit status is still what counts.
+        let _ = write_annotations(&results, &workspace, &mut io::stderr());
+    }
+    let (report, mut page) =
+        (BudgetReport { results: &results, runs: runs.finish() }, Page::stdout_as(args.markdown));
+    let printed = if args.json {
+        report.print_json()
+    } else {
+        report.print(&mut page).and_then(|()| page.finish())
+    };
     // A closed pipe must not turn a breach into a success.
     printed.or_else(
         |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
@@ -132,89 +155,4 @@ fn read_text(path: &Path) -> anyhow::Result<String> {
     DecodeReaderBytes::new(File::open(path)?).take(MAX_BUDGET_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_BUDGET_BYTES, "a budget may take up to 1 MiB");
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
-}
-
-struct Judged<'a> {
-    rule: &'a Rule,
-    outcome: Outcome,
-}
-
-fn print(results: &[Judged], runs: usize) -> io::Result<()> {
-    let mut table =
-        Table::new([Column::Fixed(""), Column::Fixed(""), Column::Number(""), Column::Fixed("")]);
-    let mut counts = [0; 4];
-    for Judged { rule, outcome } in results {
-        let value = |figures: &Comparison| {
-            let bound = if figures.is_lower_bound { "at least " } else { "" };
-            format!("{bound}{}", units::amount(rule.measure.metric(), figures.value))
-        };
-        let (kind, mark, value, remark) = match outcome {
-            Outcome::Breached(figures) => (
-                0,
-                Cell::styled("FAIL", BAD),
-                Cell::styled(value(figures), BAD),
-                remark(rule, figures, runs, true),
-            ),
-            Outcome::Unanswerable { cause } => (
-                1,
-                Cell::styled("ERROR", BAD),
-                Cell::default(),
-                format!("{cause} ({})", rule.origin),
-            ),
-            Outcome::Unmatched { nearest } => {
-                let hint = nearest.as_ref().map(|name| format!("; did you mean {name}?"));
-                let remark = format!("matches no function that ran{}", hint.unwrap_or_default());
-                (2, Cell::styled("none", CAUTION), Cell::default(), remark)
-            }
-            Outcome::Kept(figures) => (
-                3,
-                Cell::styled("ok", GOOD),
-                Cell::plain(value(figures)),
-                remark(rule, figures, runs, false),
-            ),
-        };
-        counts[kind] += 1;
-        table.row([mark, Cell::plain(&rule.text), value, Cell::dim(remark)]);
-    }
-    let words = ["broken", "not answerable", "matching nothing", "kept"];
-    let parts = counts.into_iter().zip(words).filter(|&(count, _)| count > 0);
-    let parts: Vec<String> = parts.map(|(count, word)| format!("{count} {word}")).collect();
-    let mut page = Page::stdout();
-    page.table(&table)?;
-    let (rules, runs) = (units::counted(results.len(), "rule"), units::counted(runs, "run"));
-    page.heading(format_args!("{rules} on {runs}: {}", parts.join(", ")))?;
-    page.finish()
-}
-
-fn remark(rule: &Rule, figures: &Comparison, runs: usize, is_breach: bool) -> String {
-    let amount = |value| units::amount(rule.measure.metric(), value);
-    let mut parts = Vec::new();
-    if let Some(baseline) = figures.baseline {
-        let is_count = rule.measure.metric() == Metric::Calls;
-        let limit = if is_count { figures.limit.floor() } else { figures.limit };
-        parts.push(format!("limit {}, baseline {}", amount(limit), amount(baseline)));
-    } else if figures.value > figures.limit {
-        parts.push(format!("{} over", amount(figures.value - figures.limit)));
-    }
-    if let Some(file) = figures.worst_file.as_ref().filter(|_| is_breach && runs > 1) {
-        parts.push(format!("in {} of {runs} runs, worst {file}", figures.runs_over));
-    }
-    let remark = parts.join(", ");
-    if is_breach { format!("{remark} ({})", rule.origin).trim_start().into() } else { remark }
-}
-
-fn print_json(results: &[Judged], runs: usize) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct RuleJson<'a> {
-        rule: &'a str,
-        origin: &'a str,
-        #[serde(flatten)]
-        outcome: &'a Outcome,
-    }
-    let rules = results.iter().map(|Judged { rule, outcome }| RuleJson {
-        rule: &rule.text,
-        origin: &rule.origin,
-        outcome,
-    });
-    terminal::print_json(&serde_json::json!({ "runs": runs, "rules": rules.collect::<Vec<_>>() }))
 }

@@ -1,15 +1,19 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::ensure;
-use xhprof_analysis::{Diff, Findings, Tally, labels, units};
+use xhprof_analysis::{Diff, MixedModes, Notable, Tally, labels, selection::shared_mode, units};
+use xhprof_profile::Mode;
 
-use super::options::{MetricName, RunOptions, explain_mixed_modes, percentage, row_limit};
+use super::{
+    choice::{RunOptions, mention_other_mode},
+    options::{MetricName, percentage, row_limit},
+};
 use crate::{
     report::ChangeReport,
     terminal::{self, Page},
 };
 
-/// Show what got slower or faster, and which call counts changed
+/// Show what got slower or faster, and which queries and calls were added
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   xhprof diff before.xhprof.json after.xhprof.json
@@ -33,12 +37,16 @@ pub struct Args {
     top: Option<usize>,
 
     /// Leave out changes below this share of the run
-    #[arg(long, value_name = "PERCENT", default_value_t = Findings::USUAL_MINIMUM, value_parser = percentage)]
+    #[arg(long, value_name = "PERCENT", default_value_t = Diff::USUAL_MINIMUM, value_parser = percentage)]
     min: f64,
 
     /// Print JSON, with times in nanoseconds
     #[arg(long)]
     json: bool,
+
+    /// Print Markdown, for a pull request or the summary of a job
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
 
     #[command(flatten)]
     selection: RunOptions,
@@ -47,24 +55,27 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let metric = args.metric.into();
     let tally = |path: &PathBuf| {
-        let mut tally = Tally::new(metric);
+        let (mut tallies, mut counts) = (Mode::ALL.map(|_| Tally::new(metric)), [0; 2]);
         args.selection.for_each_process(std::slice::from_ref(path), |file, profile| {
             ensure!(profile.metrics.contains(metric), units::not_measured(metric));
             if let Some(how) = labels::early_end(&profile.run) {
                 terminal::warning(format_args!("{} {how}", file.display()));
             }
-            tally.add(&profile).map_err(explain_mixed_modes)
+            counts[profile.mode as usize] += 1;
+            Ok(tallies[profile.mode as usize].add(&profile)?)
         })?;
-        anyhow::Ok(tally)
+        anyhow::Ok((tallies, counts))
     };
-    let (mut before, mut after) = (tally(&args.before)?, tally(&args.after)?);
-    let diff = Diff::new(&mut before, &mut after)?;
+    let ((mut before, old), (mut after, new)) = (tally(&args.before)?, tally(&args.after)?);
+    let mode = shared_mode([old, new]).ok_or(MixedModes)?;
+    mention_other_mode(mode, [old[0] + new[0], old[1] + new[1]]);
+    let diff = Diff::new(&mut before[mode as usize], &mut after[mode as usize], args.min)?;
     let rows = row_limit(args.top, args.json, 10);
-    let report = ChangeReport { diff: &diff, findings: Findings::new(&diff, args.min), rows };
+    let report = ChangeReport { diff: &diff, notable: Notable::new(&diff), rows };
     if args.json {
         report.print_json()?;
     } else {
-        let mut page = Page::stdout();
+        let mut page = Page::stdout_as(args.markdown);
         report.print(&mut page, [&args.before, &args.after])?;
         page.finish()?;
     }

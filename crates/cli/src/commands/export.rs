@@ -8,9 +8,12 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
-use xhprof_analysis::only_application;
+use xhprof_analysis::{only_application, timeline, units};
 
-use super::options::{MetricName, RunOptions, measured_metric};
+use super::{
+    choice::RunOptions,
+    options::{MetricName, measured_metric},
+};
 use crate::{
     export::{self, Format},
     terminal,
@@ -24,7 +27,7 @@ use crate::{
   xhprof export profiles/ --format pprof -o all.pb.gz
   xhprof export run.xhprof.json --format dot | dot -Tpng > graph.png")]
 pub struct Args {
-    /// Profiles, or folders of them, to merge; `-` is standard input
+    /// Profiles, folders of them or runs' ids, to merge; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -84,8 +87,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (sum, _) = args.selection.sum(&args.files)?;
     let is_estimate = !sum.profile.folded_edges.is_empty() && (args.app || format.has_paths());
     let sum = if args.app { sum.only_application()? } else { sum };
+    if let Some(cause) = timeline::lack(&sum).filter(|_| format == Format::Trace) {
+        bail!(cause);
+    }
     let metric = measured_metric(args.metric, sum.profile.metrics)?;
     write_to(&|out| Ok(export::write(&sum, format, metric, out)?))?;
+    if sum.runs > 1 {
+        terminal::status(format_args!(
+            "The export is the sum of {}.",
+            units::counted(sum.runs, "run")
+        ));
+    }
     if is_estimate {
         terminal::status(
             "The call paths are an estimate: the profile has only caller-callee pairs for some calls.",

@@ -3,6 +3,7 @@
 //! An `Err` is printed as one line and exits with 2.
 
 mod check;
+mod choice;
 mod completions;
 mod diff;
 mod doctor;
@@ -10,9 +11,11 @@ mod export;
 mod options;
 mod push;
 mod report;
+mod routes;
 mod run;
 mod serve;
 mod token;
+mod top;
 
 use std::process::ExitCode;
 
@@ -25,6 +28,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
   xhprof run -o run.xhprof.json -- php script.php
   xhprof report run.xhprof.json --tree
   xhprof export run.xhprof.json -o flame.svg
+  xhprof routes /var/lib/xhprof --since 1h
   xhprof serve profiles/
   xhprof check run.xhprof.json --rule 'queries <= 20'")]
 pub struct Cli {
@@ -36,6 +40,8 @@ pub struct Cli {
 enum Command {
     Run(run::Args),
     Report(report::Args),
+    Routes(routes::Args),
+    Top(top::Args),
     Diff(diff::Args),
     Check(check::Args),
     Export(export::Args),
@@ -62,6 +68,8 @@ impl Cli {
         match self.command {
             Command::Run(args) => run::run(args),
             Command::Report(args) => report::run(args),
+            Command::Routes(args) => routes::run(args),
+            Command::Top(args) => top::run(args),
             Command::Diff(args) => diff::run(args),
             Command::Check(args) => check::run(args),
             Command::Export(args) => export::run(args),

@@ -3,7 +3,8 @@ use std::{path::PathBuf, process::ExitCode};
 use xhprof_analysis::{Pattern, lines::has_lines, memory, ranking::Order};
 use xhprof_profile::Metric;
 
-use super::options::{MetricName, RunOptions, measured_metric, percentage, row_limit};
+use super::choice::RunOptions;
+use super::options::{MetricName, measured_metric, percentage, row_limit};
 use crate::{
     report::{Report, Settings, View},
     source::SourceFolder,
@@ -17,9 +18,10 @@ use crate::{
   xhprof report run.xhprof.json --tree --app
   xhprof report run.xhprof.json --function Cart::total
   xhprof report run.xhprof.json --lines --function Cart::total
+  xhprof report 3f9c2a71d04be856 --timeline
   xhprof report profiles/ --url /checkout --sort inclusive --hide vendor/")]
 pub struct Args {
-    /// Profiles, or folders of them, to merge; `-` is standard input
+    /// Profiles, folders of them or runs' ids, to merge; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -40,12 +42,16 @@ pub struct Args {
     io: bool,
 
     /// Show the costliest lines or, with --function, that function's source
-    #[arg(long, conflicts_with_all = ["tree", "queries", "io", "holders", "sort", "only", "hide"])]
+    #[arg(long, conflicts_with_all = ["tree", "queries", "io", "holders", "timeline", "sort", "only", "hide"])]
     lines: bool,
 
     /// Show what held the memory at the end, and the objects by class
     #[arg(long, group = "view")]
     holders: bool,
+
+    /// Show what happened when in one run
+    #[arg(long, group = "view")]
+    timeline: bool,
 
     /// Show source only from this folder [default: the working folder]
     #[arg(long, value_name = "FOLDER")]
@@ -82,6 +88,10 @@ pub struct Args {
     /// Print JSON, with times in nanoseconds
     #[arg(long)]
     json: bool,
+
+    /// Print Markdown, for a pull request or the summary of a job
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
 
     #[command(flatten)]
     selection: RunOptions,
@@ -132,18 +142,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         name if args.lines => View::Lines(name),
         Some(name) => View::Function(name),
         None if args.holders => View::Holders,
+        None if args.timeline => View::Timeline,
         None if args.tree => View::Tree { smallest_share: args.min / 100.0 },
         None if args.queries => View::Queries,
         None if args.io => View::Io,
         None => View::Top { order, only: patterns(&args.only), hide: patterns(&args.hide) },
     };
-    let rows = row_limit(args.top, args.json, 20);
+    let rows = row_limit(args.top, args.json, if args.timeline { 40 } else { 20 });
     let source = SourceFolder::named_or_here(args.source.as_deref())?;
     let report = Report::new(&sum, skips.count, Settings { view, metric, rows, source })?;
     if args.json {
         report.print_json()?;
     } else {
-        let mut page = Page::stdout();
+        let mut page = Page::stdout_as(args.markdown);
         report.print(&mut page)?;
         page.finish()?;
     }

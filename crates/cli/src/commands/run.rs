@@ -4,6 +4,8 @@ use std::{
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::{ExitCode, ExitStatus},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
     time::Duration,
 };
 
@@ -13,9 +15,9 @@ use xhprof_profile::{Flags, Mode, quantity};
 
 use super::options::ModeName;
 use crate::{
-    launch::{Destination, Saved, Session, exit_like},
+    launch::{Destination, Requests, Saved, Session, exit_like, is_server},
     php::{Php, find_extension},
-    report::{Report, Settings, View},
+    report::{Report, Settings, View, request_line},
     source::SourceFolder,
     terminal::{self, Cell, Column, DIM, Page, Table, printable},
     viewer,
@@ -23,17 +25,20 @@ use crate::{
 
 /// A shell that Ctrl-C ended does not wait while its PHP saves.
 const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(100);
 const OTHERS_LISTED: usize = 5;
 
 /// Profile a PHP program, and show where its time went
 ///
 /// The program's input, output and exit status pass through, and the report goes to stderr.
-/// Every PHP process that it starts gets a profile of its own.
+/// Every PHP process that it starts gets a profile of its own, and so does each request to a
+/// development server.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   xhprof run -- php script.php
   xhprof run --open -- php script.php
   xhprof run -o tests.xhprof.json -- vendor/bin/phpunit
+  xhprof run --open -- php artisan serve
   xhprof run --heap -- php import.php
   xhprof run --mode sampled -- composer update")]
 pub struct Args {
@@ -106,7 +111,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let destination = Destination::new(args.output.as_deref())?;
     let php = args.php.as_ref().map_or_else(|| Php::used_by(&args.command), Php::new);
     let session = Session::new(&find_extension(&php)?, &settings)?;
-    let status = match session.run(&args.command) {
+    let is_server = is_server(&args.command);
+    let viewer = (is_server && args.open)
+        .then(|| viewer::start_live(destination.folder(), source.clone()))
+        .transpose()?;
+    let (status, requests) = follow(&session, &destination, &args);
+    let status = match status {
         Ok(status) => status,
         Err(error) => {
             session.clean_up();
@@ -117,7 +127,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let has_ended =
         session.has_ended(status.signal().map_or(Duration::ZERO, |_| PATIENCE_AFTER_SIGNAL));
     let collected = session
-        .collect(&destination)
+        .collect(&destination, requests.moved, is_server)
         .and_then(|collected| collected.ok_or_else(|| no_profile(&args.command, status)));
     let outcome = collected.and_then(|(profile, saved)| {
         let sum = Sum::of(profile);
@@ -126,7 +136,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             // With stderr gone, the program's own status is still what counts.
             let _ = print(&sum, &saved, args.top, source);
         }
-        if args.open { viewer::show(&sum) } else { Ok(()) }
+        if args.open && viewer.is_none() { viewer::show(&sum) } else { Ok(()) }
     });
     let folder = session.folder().display();
     if !has_ended {
@@ -144,6 +154,32 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(exit_like(status))
 }
 
+/// Runs the command, and meanwhile saves and prints each web request that it serves.
+fn follow(
+    session: &Session,
+    destination: &Destination,
+    args: &Args,
+) -> (io::Result<ExitStatus>, Requests) {
+    let (running, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let follower = scope.spawn(move || {
+            let (mut requests, mut is_over) = (Requests::default(), false);
+            while !is_over {
+                is_over = ended.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout);
+                for profile in
+                    requests.take_new(session, destination).iter().filter(|_| !args.quiet)
+                {
+                    terminal::status(request_line(profile));
+                }
+            }
+            requests
+        });
+        let status = session.run(&args.command);
+        drop(running);
+        (status, follower.join().unwrap_or_default())
+    })
+}
+
 impl Args {
     fn settings(&self) -> anyhow::Result<Vec<(&'static str, String)>> {
         let is_sampled = self.mode == ModeName::Sampled;
@@ -159,6 +195,8 @@ impl Args {
             // A server's own settings must not thin out these runs.
             ("auto_rate", "1".into()),
             ("auto_min_duration", "0".into()),
+            ("auto_hierarchical_share", "0".into()),
+            ("auto_flush", "0".into()),
             ("auto_max_size", "0".into()),
         ];
         if is_sampled {
@@ -219,7 +257,11 @@ fn print(
     if let [_, others @ ..] = saved
         && !others.is_empty()
     {
-        page.heading("Other PHP processes")?;
+        page.heading(if saved[0].run.method.is_some() {
+            "Other runs"
+        } else {
+            "Other PHP processes"
+        })?;
         let mut table = Table::new([Column::Number(""), Column::Path(""), Column::Fixed("")]);
         for Saved { path, run } in others.iter().take(OTHERS_LISTED) {
             table.row([

@@ -9,6 +9,7 @@ use anyhow::{Context, bail, ensure};
 use xhprof_profile::store;
 
 use crate::{
+    catalog::Catalog,
     source::SourceFolder,
     terminal,
     viewer::{self, Guard},
@@ -55,8 +56,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         "{} is a file; name its folder, or make a page of it with `xhprof export FILE -o run.html`",
         folder.display()
     );
-    let folder = (folder.read_dir().and_then(|_| folder.canonicalize()))
-        .with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let catalog = Catalog::open(&folder)?;
     let token = match &args.token_file {
         Some(path) => viewer::read_token(path)?,
         None => crate::page::secret()?,
@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let listener = bind(&args)?;
     let address = reachable(listener.local_addr()?);
 
-    terminal::status(format_args!("Serving {}. Press Ctrl-C to stop.", folder.display()));
+    terminal::status(format_args!("Serving {}. Press Ctrl-C to stop.", catalog.folder.display()));
     if !args.listen.is_loopback() {
         terminal::warning("other machines can connect, over plain HTTP; keep the network private");
     }
@@ -78,7 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.open {
         viewer::open_in_browser(url.as_ref());
     }
-    viewer::serve(listener, folder, source, Guard::new(token, args.allow_host))?;
+    viewer::serve(listener, catalog, source, Guard::new(token, args.allow_host))?;
     Ok(ExitCode::SUCCESS)
 }
 

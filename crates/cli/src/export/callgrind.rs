@@ -26,7 +26,7 @@ pub(super) const NANOSECONDS: TimeUnit = TimeUnit("ns", 1);
 pub(super) const MICROSECONDS: TimeUnit = TimeUnit("us", 1000);
 
 pub(super) fn write(
-    Sum { profile, figures, .. }: &Sum,
+    Sum { profile, figures, runs, .. }: &Sum,
     unit: TimeUnit,
     out: &mut impl Write,
 ) -> io::Result<()> {
@@ -43,9 +43,7 @@ pub(super) fn write(
     calls.sort_unstable_by_key(|call| (call.caller, call.callee));
 
     writeln!(out, "# callgrind format\nversion: 1\ncreator: xhprof {}", env!("CARGO_PKG_VERSION"))?;
-    if let Some(subject) = labels::subject(&profile.run) {
-        writeln!(out, "cmd: {}", printable(subject))?;
-    }
+    writeln!(out, "cmd: {}", printable(labels::title(&profile.run, *runs)))?;
     writeln!(out, "positions: line\nevents: {}", events.join(" "))?;
     let mut writer = Writer::new(profile, metrics, unit, out);
     writer.out.write_all(b"summary:")?;

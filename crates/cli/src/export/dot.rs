@@ -6,8 +6,8 @@ use std::{
 };
 
 use hashbrown::HashSet;
-use xhprof_analysis::{Call, CallGraph, Figures, labels, units};
-use xhprof_profile::{Function, FunctionId, Metric, Profile};
+use xhprof_analysis::{Call, CallGraph, Sum, labels, units};
+use xhprof_profile::{Function, FunctionId, Metric};
 
 use crate::terminal::printable;
 
@@ -17,8 +17,7 @@ const SMALLEST_SHARE: f64 = 0.005;
 const MAX_NAME_CHARS: usize = 80;
 
 pub(super) fn write(
-    profile: &Profile,
-    figures: &Figures,
+    Sum { profile, figures, runs, .. }: &Sum,
     metric: Metric,
     out: &mut impl Write,
 ) -> io::Result<()> {
@@ -42,7 +41,7 @@ pub(super) fn write(
     calls.retain(|call| called.insert(call.callee) || share(call.cost[metric]) >= SMALLEST_SHARE);
     calls.truncate(4 * MAX_FUNCTIONS);
 
-    let subject = labels::subject(&profile.run).unwrap_or_else(|| "PHP profile".into());
+    let subject = labels::title(&profile.run, *runs);
     writeln!(
         out,
         r##"digraph profile {{

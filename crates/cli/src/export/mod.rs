@@ -8,6 +8,7 @@ mod folded;
 pub mod pprof;
 mod speedscope;
 mod stacks;
+mod trace;
 
 use std::io::{self, BufWriter, Write};
 
@@ -29,6 +30,8 @@ pub enum Format {
     Folded,
     /// For speedscope.app
     Speedscope,
+    /// One run's timeline as Chrome's trace events, for Perfetto and speedscope
+    Trace,
     /// For `go tool pprof` and Pyroscope
     Pprof,
     /// For KCachegrind and PhpStorm
@@ -51,6 +54,7 @@ impl Format {
             Self::Flamegraph => ".svg",
             Self::Folded => ".folded",
             Self::Speedscope => ".speedscope.json",
+            Self::Trace => ".trace.json",
             Self::Pprof => ".pb.gz",
             Self::Callgrind => ".callgrind",
             Self::Webgrind => ".cachegrind",
@@ -82,13 +86,14 @@ pub fn write(sum: &Sum, format: Format, metric: Metric, out: impl Write) -> io::
     let (profile, mut out) = (&sum.profile, BufWriter::with_capacity(BUFFER_BYTES, out));
     match format {
         Format::Html => page::write_single_file(sum, metric, &mut out),
-        Format::Flamegraph => flamegraph::write(&Stacks::new(profile), metric, &mut out),
-        Format::Folded => folded::write(&Stacks::new(profile), metric, &mut out),
-        Format::Speedscope => speedscope::write(&Stacks::new(profile), metric, &mut out),
-        Format::Pprof => pprof::write(&Stacks::new(profile), metric, &mut out),
+        Format::Flamegraph => flamegraph::write(&Stacks::of(sum), metric, &mut out),
+        Format::Folded => folded::write(&Stacks::of(sum), metric, &mut out),
+        Format::Speedscope => speedscope::write(&Stacks::of(sum), metric, &mut out),
+        Format::Trace => trace::write(sum, &mut out),
+        Format::Pprof => pprof::write(&Stacks::of(sum), metric, &mut out),
         Format::Callgrind => callgrind::write(sum, callgrind::NANOSECONDS, &mut out),
         Format::Webgrind => callgrind::write(sum, callgrind::MICROSECONDS, &mut out),
-        Format::Dot => dot::write(profile, &sum.figures, metric, &mut out),
+        Format::Dot => dot::write(sum, metric, &mut out),
         Format::Xhprof => classic::write_serialized(profile, &mut out),
         Format::Xhgui => classic::write_xhgui(profile, &mut out),
     }?;

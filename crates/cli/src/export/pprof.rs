@@ -209,18 +209,19 @@ impl<'a> Tables<'a> {
             i64::try_from(microseconds).unwrap_or(i64::MAX).saturating_mul(1000)
         };
         let default_type = self.value_type(default_metric);
-        let comment = self.stacks.tree.estimated.then(|| self.string("Call paths are estimated."));
+        let runs = self.stacks.runs;
+        let comments = [
+            self.stacks.tree.estimated.then(|| self.string("Call paths are estimated.")),
+            (runs > 1).then(|| self.string(&format!("The sum of {runs} runs."))),
+        ];
         proto::Profile {
             sample_type: metrics.iter().map(|&metric| self.value_type(metric)).collect(),
             mapping: vec![proto::Mapping { id: 1, has_functions: true }],
             time_nanos: nanoseconds(profile.run.started_us),
             duration_nanos: nanoseconds(profile.run.duration_us),
             period_type: Some(default_type),
-            period: profile
-                .timeline
-                .as_ref()
-                .map_or(1, |timeline| nanoseconds(timeline.interval_us)),
-            comment: comment.into_iter().collect(),
+            period: profile.samples.as_ref().map_or(1, |samples| nanoseconds(samples.interval_us)),
+            comment: comments.into_iter().flatten().collect(),
             default_sample_type: default_type.r#type,
             ..self.message
         }

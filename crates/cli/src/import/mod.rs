@@ -11,7 +11,11 @@ mod serialized;
 mod tideways;
 mod upload;
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read},
+    path::Path,
+};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
@@ -246,4 +250,33 @@ impl ClassicArray {
         guess::complete(&mut profile);
         Ok(profile)
     }
+}
+
+/// The profiles in one file. `-` is standard input.
+pub fn open(path: &Path) -> Result<Profiles<'static>, Error> {
+    let input: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    Profiles::new(input, MAX_BYTES)
+}
+
+/// Whether it is a profile that cannot be read, and not simply some other file.
+pub fn is_damage(path: &Path, error: &Error) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_named = |marks: &[&str]| marks.iter().any(|mark| name.contains(mark));
+    match error {
+        Error::Foreign => is_named(&[".xhprof"]),
+        Error::Empty | Error::NoData => is_named(&[".xhprof", ".json"]),
+        _ => true,
+    }
+}
+
+/// The same for a folder that may be a whole project, with files of JSON that is empty or loose.
+pub fn is_surely_damage(path: &Path, error: &Error) -> bool {
+    let has_a_mark = || {
+        let mut start = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(64 << 10).read_to_end(&mut start));
+        let marks = ["\"xhprof_format\"", "\"main()"];
+        read.is_ok() && marks.iter().any(|mark| bstr::ByteSlice::contains_str(&start[..], mark))
+    };
+    is_damage(path, error) && (is_damage(path, &Error::Foreign) || has_a_mark())
 }

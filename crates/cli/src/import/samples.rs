@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use xhprof_profile::{
-    Cost, FunctionId, Metric, Mode, NodeId, Profile, Run, Timeline, TimelineBuilder, TreeBuilder,
+    Cost, FunctionId, Metric, Mode, NodeId, Profile, Run, Samples, SamplesBuilder, TreeBuilder,
     classic::ARROW,
 };
 
@@ -50,26 +50,25 @@ impl SampleImporter {
         }
         run.started_us = self.samples[0].0;
         run.duration_us = interval_us.saturating_mul(self.samples.len() as u64);
-        let (timeline, metrics) =
-            (self.timeline(interval_us), [Metric::Wall].into_iter().collect());
+        let (samples, metrics) = (self.samples(interval_us), [Metric::Wall].into_iter().collect());
         Profile {
             run,
-            timeline,
+            samples,
             ..Profile::new(Mode::Sampled, metrics, self.names.functions, self.tree.into_nodes())
         }
     }
 
     /// A time between two ticks counts at the earlier one.
-    fn timeline(&self, interval_us: u64) -> Option<Timeline> {
-        let mut timeline =
-            TimelineBuilder::new(interval_us, self.cut_depth.unwrap_or(i32::MAX as u32));
+    fn samples(&self, interval_us: u64) -> Option<Samples> {
+        let mut samples =
+            SamplesBuilder::new(interval_us, self.cut_depth.unwrap_or(i32::MAX as u32));
         let mut next_tick = 0;
         for &(time, node) in &self.samples {
             let tick = (time / interval_us).max(next_tick);
             next_tick = tick.checked_add(1)?;
-            timeline.add(node, tick..next_tick);
+            samples.add(node, tick..next_tick);
         }
-        Some(timeline.finish())
+        Some(samples.finish())
     }
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use xhprof_profile::{Profile, Run, file, store};
 
 use super::Session;
-use crate::{import, input, siblings};
+use crate::{import, siblings};
 
 pub enum Destination {
     /// Each profile keeps its own name.
@@ -29,10 +29,9 @@ impl Destination {
     pub fn new(output: Option<&Path>) -> anyhow::Result<Self> {
         let Some(path) = output else { return Ok(Self::Folder(store::output_dir(Path::new(""))?)) };
         let failed = || format!("cannot save to {}", path.display());
-        let (folder, destination) = if path.is_dir() || path.as_os_str().as_bytes().ends_with(b"/")
-        {
+        let destination = if path.is_dir() || path.as_os_str().as_bytes().ends_with(b"/") {
             fs::create_dir_all(path).with_context(failed)?;
-            (path, Self::Folder(path.into()))
+            Self::Folder(path.into())
         } else {
             ensure!(path.is_file() || !path.exists(), "{}: it is not a file or folder", failed());
             let is_export =
@@ -43,16 +42,24 @@ impl Destination {
                 failed()
             );
             ensure!(may_replace(path), "{}: it exists and is not a profile", failed());
-            let folder = path.parent().filter(|folder| *folder != Path::new(""));
-            (folder.unwrap_or(Path::new(".")), Self::File(path.into()))
+            Self::File(path.into())
         };
-        rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)
+        rustix::fs::access(destination.folder(), rustix::fs::Access::WRITE_OK)
             .map_err(std::io::Error::from)
             .with_context(failed)?;
         Ok(destination)
     }
 
-    fn path(&self, run: &Run, is_main: bool) -> PathBuf {
+    pub fn folder(&self) -> &Path {
+        match self {
+            Self::Folder(folder) => folder,
+            Self::File(path) => {
+                path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+            }
+        }
+    }
+
+    pub(super) fn path(&self, run: &Run, is_main: bool) -> PathBuf {
         match self {
             Self::Folder(folder) => folder.join(store::file_name(run)),
             Self::File(path) if is_main => path.clone(),
@@ -61,22 +68,42 @@ impl Destination {
     }
 }
 
+pub(super) fn read(path: &Path) -> anyhow::Result<Profile> {
+    let file = fs::File::open(path).map_err(Into::into);
+    let profile = file.and_then(|file| import::read_one(file, import::MAX_BYTES));
+    profile.with_context(|| path.display().to_string())
+}
+
+/// A rename cannot cross file systems.
+pub(super) fn move_to(path: &Path, target: &Path) -> anyhow::Result<()> {
+    if fs::rename(path, target).is_err() {
+        store::save(&read(path)?, target)?;
+        fs::remove_file(path)?;
+    }
+    Ok(())
+}
+
 impl Session {
-    /// The main profile, and every saved one with the main one first. That is the longest.
+    /// The main profile, and every saved one with the main one first. That is the longest, or of a
+    /// server the longest request.
     pub fn collect(
         &self,
         destination: &Destination,
+        moved_early: Vec<PathBuf>,
+        is_server: bool,
     ) -> anyhow::Result<Option<(Profile, Vec<Saved>)>> {
-        let read = |path: &Path| {
-            let profile = fs::File::open(path)
-                .map_err(Into::into)
-                .and_then(|file| import::read_one(file, import::MAX_BYTES));
-            profile.with_context(|| path.display().to_string())
+        let rank = |profile: &Profile| {
+            (
+                is_server && profile.run.method.is_some(),
+                !only_restarted(profile),
+                profile.run.duration_us,
+            )
         };
-        let rank = |profile: &Profile| (!only_restarted(profile), profile.run.duration_us);
         let mut main: Option<(Profile, usize)> = None;
         let mut saved = Vec::new();
-        for path in input::list(&self.folder.join(store::AUTO_FOLDER)).flatten() {
+        for path in
+            self.saved().into_iter().chain(moved_early.into_iter().filter(|path| path.exists()))
+        {
             let profile = read(&path)?;
             saved.push(Saved { path, run: profile.run.clone() });
             if main.as_ref().is_none_or(|(main, _)| rank(&profile) > rank(main)) {
@@ -97,11 +124,10 @@ impl Session {
             let joins = is_process(run) && command.is_some() && run.command != command;
             if joins {
                 run.command.clone_from(&command);
-            }
-            // A rename cannot cross file systems.
-            if joins || fs::rename(&*path, &target).is_err() {
                 store::save(&Profile { run: run.clone(), ..read(path)? }, &target)?;
                 fs::remove_file(&*path)?;
+            } else {
+                move_to(path, &target)?;
             }
             *path = target;
         }
@@ -113,7 +139,7 @@ impl Session {
 fn may_replace(path: &Path) -> bool {
     fs::metadata(path).map_or(true, |file| file.len() == 0)
         || path.as_os_str().as_bytes().ends_with(file::EXTENSION.as_bytes())
-        || input::open(path)
+        || import::open(path)
             .is_ok_and(|mut profiles| profiles.next().is_some_and(|first| first.is_ok()))
 }
 

@@ -4,32 +4,40 @@
 //! processes pass on without knowing.
 
 mod collect;
+mod requests;
 mod supervise;
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     fs::{self, File},
-    io,
-    os::unix::ffi::OsStrExt,
+    io::{self, Write},
+    os::unix::{ffi::OsStrExt, fs::OpenOptionsExt},
     path::{Path, PathBuf},
     process::{Command, ExitStatus},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, ensure};
+use bstr::ByteSlice;
 pub use collect::{Destination, Saved};
+pub use requests::{Requests, is_server};
 use rustix::{
     fs::{FlockOperation, flock},
     io::{FdFlags, fcntl_setfd},
 };
 pub use supervise::exit_like;
+use xhprof_analysis::selection::Period;
 use xhprof_profile::store;
 
-use crate::php::{Extension, Php, ini_line};
+use crate::{
+    folders,
+    php::{Extension, Php, ini_line},
+};
 
 const SCAN_DIR: &str = "PHP_INI_SCAN_DIR";
 const INI_FILE: &str = "zz-xhprof-run.ini";
-const LOCK_FILE: &str = ".running";
+const LOCK_FILE: &str = ".lock";
+const PHP_WRAPPER: &str = ".php";
 
 /// One command's private folder, with its settings and the profiles as they arrive.
 pub struct Session {
@@ -66,6 +74,42 @@ impl Session {
         &self.folder
     }
 
+    fn saved(&self) -> Vec<PathBuf> {
+        let files = folders::list(&self.folder.join(store::AUTO_FOLDER), Period::default());
+        files.into_iter().flatten().collect()
+    }
+
+    /// `artisan serve` hides most of its environment from the server that it starts, but lets
+    /// `$PHP_BINARY` name that. This one puts the settings back.
+    fn php_wrapper(&self, words: &[OsString]) -> Option<PathBuf> {
+        words
+            .windows(2)
+            .find(|pair| Path::new(&pair[0]).ends_with("artisan") && pair[1] == "serve")?;
+        let php =
+            which::which(std::env::var_os("PHP_BINARY").unwrap_or(Php::used_by(words).program))
+                .ok()?;
+        let quoted =
+            |text: &OsStr| [b"'", &text.as_bytes().replace("'", r"'\''")[..], b"'"].concat();
+        let script = [
+            format!("#!/bin/sh\n{SCAN_DIR}=").as_bytes(),
+            &quoted(&self.scan_dirs()),
+            b" exec ",
+            &quoted(php.as_os_str()),
+            b" \"$@\"\n",
+        ]
+        .concat();
+        let path = self.folder.join(PHP_WRAPPER);
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(0o700)
+            .open(&path)
+            .ok()?
+            .write_all(&script)
+            .ok()?;
+        rustix::fs::access(&path, rustix::fs::Access::EXEC_OK).ok().map(|()| path)
+    }
+
     /// Input and output are the command's own.
     pub fn run(&self, words: &[OsString]) -> io::Result<ExitStatus> {
         let mut command = Command::new(&words[0]);
@@ -73,6 +117,7 @@ impl Session {
             command.args(self.ini_lines.iter().flat_map(|line| ["-d".as_ref(), line.as_os_str()]));
         }
         command.args(&words[1..]).env(SCAN_DIR, self.scan_dirs());
+        command.envs(self.php_wrapper(words).map(|path| ("PHP_BINARY", path)));
 
         // Every descendant inherits this lock, so it is free only once all of them are gone.
         let lock = File::create(self.folder.join(LOCK_FILE))?;
@@ -108,10 +153,10 @@ impl Session {
     /// Removes the folder. False if it stays, for profiles that are still in it.
     pub fn clean_up(&self) -> bool {
         let auto = self.folder.join(store::AUTO_FOLDER);
-        if crate::input::list(&auto).flatten().next().is_none() {
+        if self.saved().is_empty() {
             let _ = fs::remove_dir_all(auto);
         }
-        for file in [INI_FILE, LOCK_FILE] {
+        for file in [INI_FILE, LOCK_FILE, PHP_WRAPPER] {
             let _ = fs::remove_file(self.folder.join(file));
         }
         fs::remove_dir(&self.folder).is_ok()

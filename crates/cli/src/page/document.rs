@@ -4,9 +4,9 @@
 
 use serde::{Serialize, Serializer};
 use xhprof_analysis::{
-    CallGraph, CallTree, Sum,
+    Call, CallGraph, CallTree, Finding, Presence, Sum, findings,
     groups::{By, Groups},
-    knows_files, lines, memory, widths,
+    knows_files, lines, memory, overlapping, timeline, widths,
 };
 use xhprof_profile::{Cost, FunctionId, Metric, Metrics, Node, Profile};
 
@@ -87,10 +87,20 @@ pub struct Document {
     heap: Option<HeapView>,
     /// Sentences for the top of the page.
     notices: Vec<String>,
+    findings: Vec<FindingRow>,
+    overlapping: Vec<u32>,
     has_details: bool,
+    has_timeline: bool,
     /// Each function says whose code it is, so that the framework's can be folded.
     knows_files: bool,
     flaws: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct FindingRow {
+    function: Option<u32>,
+    #[serde(flatten)]
+    finding: Finding,
 }
 
 #[derive(Serialize)]
@@ -144,14 +154,13 @@ struct Calls {
 }
 
 impl Calls {
-    fn new(profile: &Profile) -> Self {
-        let calls = CallGraph::new(profile).into_calls();
+    fn new(profile: &Profile, calls: &[Call]) -> Self {
         let recursive: Vec<_> =
             (0..calls.len()).filter(|&row| calls[row].entering != calls[row].cost).collect();
         Self {
             caller: calls.iter().map(|call| call.caller.0).collect(),
             callee: calls.iter().map(|call| call.callee.0).collect(),
-            cost: cost_columns(profile.metrics, &calls, |call| call.cost),
+            cost: cost_columns(profile.metrics, calls, |call| call.cost),
             entering: cost_columns(profile.metrics, &recursive, |&row| calls[row].entering),
             as_callee: cost_columns(profile.metrics, &recursive, |&row| calls[row].as_callee()),
             recursive,
@@ -169,6 +178,9 @@ impl Document {
         let own = cost_columns(metrics, &nodes, |node| node.cost);
         let signed = own.0.iter().filter(|(_, column)| column.iter().any(|&cost| cost < 0));
         let width = ByMetric(signed.map(|&(metric, _)| (metric, widths(&nodes, metric))).collect());
+        let calls = CallGraph::new(profile).into_calls();
+        let finding =
+            |finding: Finding| FindingRow { function: finding.function.map(|id| id.0), finding };
         Self {
             source,
             facts: Facts::of(sum),
@@ -180,7 +192,9 @@ impl Document {
             inclusive: cost_columns(metrics, &rows, |row| row.inclusive),
             listed: figures.iter().map(|(id, _)| id.0).collect(),
             tree: Tree::new(&nodes, estimated, own, width),
-            calls: Calls::new(profile),
+            calls: Calls::new(profile, &calls),
+            findings: findings(sum).into_iter().map(finding).collect(),
+            overlapping: overlapping(&calls, figures).into_iter().map(|id| id.0).collect(),
             groupings: Groupings {
                 package: Grouping::new(profile, By::Package),
                 namespace: Grouping::new(profile, By::Namespace),
@@ -189,8 +203,12 @@ impl Document {
             io: operation_rows(sum),
             lines: Lines::new(profile),
             heap: HeapView::new(profile),
-            notices: memory::collections(sum).into_iter().chain(memory::advice(profile)).collect(),
+            notices: (Presence::new(profile).map(|seen| seen.sentence()).into_iter())
+                .chain(memory::collections(sum))
+                .chain(memory::advice(profile))
+                .collect(),
             has_details: profile.capture.details == Some(true),
+            has_timeline: timeline::lack(sum).is_none(),
             knows_files: knows_files(profile),
             flaws: profile.capture.flaws.clone(),
         }

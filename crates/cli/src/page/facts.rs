@@ -1,7 +1,7 @@
 //! What the page says of a run, or of the runs that it sums.
 
 use serde::Serialize;
-use xhprof_analysis::{Sum, Totals, io::Part, labels, selection::has_failed};
+use xhprof_analysis::{Sum, Totals, io::Part, labels, selection::has_failed, traffic::Band};
 use xhprof_profile::{End, IoKind, Mode, Reason, Run};
 
 /// Times are nanoseconds, but for `started`.
@@ -22,8 +22,12 @@ pub struct Facts {
     reason: Reason,
     cut_short: bool,
     died: bool,
+    killed: bool,
+    part: u32,
     early_end: Option<String>,
+    /// Until the response.
     duration: Option<i64>,
+    after_response: Option<i64>,
     wall: Option<i64>,
     cpu: Option<i64>,
     peak: Option<i64>,
@@ -59,8 +63,11 @@ impl Facts {
             reason: run.reason,
             cut_short: run.end.is_cut_short(),
             died: matches!(run.end, End::Fatal { .. }),
+            killed: run.end == End::Killed,
+            part: run.part,
             early_end: labels::early_end(run),
-            duration: totals.length,
+            duration: totals.latency,
+            after_response: totals.after_response(),
             wall: totals.wall,
             cpu: totals.cpu,
             peak: totals.peak_memory.map(|peak| peak.at_least),
@@ -91,6 +98,9 @@ pub struct Source {
     pub runs: usize,
     pub processes: usize,
     pub matched: usize,
+    /// Runs that match too, and are left out for their mode.
+    pub other_mode: usize,
+    pub band: Option<Band>,
     pub is_partial: bool,
     /// What all of the runs share.
     pub id: Option<String>,
@@ -106,6 +116,7 @@ pub struct Source {
 impl Source {
     pub fn unlisted(&Sum { ref profile, runs, processes, .. }: &Sum) -> Self {
         let (first, last) = (profile.run.started_us / 1000, profile.run.started_us / 1000);
-        Self { runs, processes, matched: runs, first, last, ..Self::default() }
+        let route = profile.run.label(b"route").map(ToString::to_string);
+        Self { runs, processes, matched: runs, route, first, last, ..Self::default() }
     }
 }

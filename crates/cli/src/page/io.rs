@@ -3,18 +3,19 @@
 use serde::Serialize;
 use xhprof_analysis::{
     Sum,
-    io::{Issuer, Operation, Site, operations},
+    io::{Issuer, Operation},
     labels::ShortPaths,
 };
 use xhprof_profile::IoKind;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OperationRow {
     kind: IoKind,
     label: String,
     statuses: String,
-    /// The function to show for it: its own, or else that of its busiest site.
-    function: u32,
+    has_detail: bool,
+    count: i64,
     /// How often one run did it at most, and whether that is often enough to point out.
     most: i64,
     repeated: bool,
@@ -23,47 +24,31 @@ pub struct OperationRow {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct IssuerRow {
-    site: SiteCell,
-    repeated_by: Option<SiteCell>,
-    count: i64,
-}
-
-#[derive(Serialize)]
-struct SiteCell {
     function: u32,
     text: String,
+    count: i64,
+    wall: i64,
 }
 
-pub fn operation_rows(Sum { profile, figures, repeats, totals, .. }: &Sum) -> Vec<OperationRow> {
+pub fn operation_rows(Sum { profile, operations, repeats, totals, .. }: &Sum) -> Vec<OperationRow> {
     let paths = ShortPaths::new(&profile.functions);
-    let cell = |Site { function, line }| SiteCell {
-        function: function.0,
-        text: paths.site(&profile.functions[function], line),
-    };
     let issuer = |issuer: &Issuer| IssuerRow {
-        site: cell(issuer.site),
-        repeated_by: issuer.repeated_by.map(cell),
+        function: issuer.site.function.0,
+        text: issuer.place(profile, &paths).text,
         count: issuer.count,
+        wall: issuer.wall,
     };
-    let row = |operation: Operation| {
-        let is_in_tree = operation.has_detail && figures[operation.function] != Default::default();
-        OperationRow {
-            kind: operation.kind,
-            label: operation.label.to_string(),
-            statuses: operation.describe_statuses(),
-            function: if is_in_tree {
-                operation.function
-            } else {
-                operation.issuers[0].site.function
-            }
-            .0,
-            most: repeats.most(profile, &operation),
-            repeated: repeats.is_repeated(profile, totals.wall.unwrap_or(0), &operation),
-            wall: operation.wall,
-            issuers: operation.issuers.iter().map(issuer).collect(),
-        }
+    let row = |operation: &Operation| OperationRow {
+        kind: operation.kind,
+        label: operation.label.to_string(),
+        statuses: operation.describe_statuses(),
+        has_detail: operation.has_detail,
+        count: operation.count,
+        most: repeats.most(profile, operation),
+        repeated: repeats.is_repeated(profile, totals.wall.unwrap_or(0), operation),
+        wall: operation.wall,
+        issuers: operation.issuers.iter().map(issuer).collect(),
     };
-    operations(profile).into_iter().map(row).collect()
+    operations.iter().map(row).collect()
 }

@@ -7,6 +7,7 @@ mod facts;
 mod functions;
 mod io;
 mod memory;
+mod timeline;
 
 use std::io::{Error, Result, Write};
 
@@ -15,6 +16,7 @@ pub use document::{Document, Tree};
 pub use facts::{Facts, Source};
 pub use functions::FunctionTable;
 use serde::Serialize;
+pub use timeline::TimelineView;
 use xhprof_analysis::{Sum, labels};
 use xhprof_profile::Metric;
 
@@ -35,22 +37,18 @@ type Files = &'static [(&'static str, &'static str)];
 
 /// They import each other as `app/NAME`, through an import map, so there is no bundling step.
 const MODULES: Files = embed!("app":
-    "address.js", "api.js", "compare-page.js", "filters.js", "flame-graph.js", "flame-pane.js",
-    "flame-tree.js", "format.js", "function-panel.js", "functions.js", "io.js", "lines.js", "main.js",
-    "memory.js", "plot.js",
-    "profile-page.js", "profile-tables.js", "routes-page.js", "runs-page.js", "shell.js",
-    "source.js", "table.js", "widgets.js"
+    "address.js", "api.js", "bar-chart.js", "compare-page.js", "filters.js", "flame-boxes.js",
+    "flame-pane.js", "flame-tree.js", "format.js", "function-panel.js", "functions.js", "io.js",
+    "lines.js", "main.js", "memory.js", "place.js", "plot.js", "profile-page.js", "profile-tables.js",
+    "routes-page.js", "runs-page.js", "shell.js", "source.js", "table.js", "timeline-pane.js",
+    "timeline-scene.js", "widgets.js"
 );
 const LIT_HTML: &str = include_str!("../../web/vendor/lit-html/lit-html.js");
-const FLAME_GRAPH: Files =
-    embed!("vendor": "d3/d3.min.js", "d3-flame-graph/d3-flamegraph.umd.min.js");
-const PLOT: Files = embed!("vendor": "uplot/uPlot.iife.min.js");
+const PLOT: &str = include_str!("../../web/vendor/uplot/uPlot.iife.min.js");
 const STYLES: Files = embed!(".":
     "vendor/uplot/uPlot.min.css", "style/theme.css", "style/shell.css", "style/controls.css",
     "style/tables.css", "style/runs.css", "style/profile.css", "style/flame.css"
 );
-/// Of the style sheet that d3-flame-graph adds by itself.
-const FLAME_GRAPH_STYLE_HASH: &str = "sha256-PjPkXjWPssRCMzB6p5SnF25xrwIH7ThbVHWlE+SG1DE=";
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -67,12 +65,13 @@ struct Boot {
     formats: Vec<(String, String)>,
     /// The one profile of a saved page, and the metric to show first.
     profile: Option<Document>,
+    timeline: Option<TimelineView>,
     metric: Option<Metric>,
 }
 
 impl Page {
     pub fn served(formats: Vec<(String, String)>) -> Result<Self> {
-        let boot = Boot { formats, profile: None, metric: None };
+        let boot = Boot { formats, profile: None, timeline: None, metric: None };
         Ok(Self { title: "xhprof".into(), nonce: secret()?, boot })
     }
 
@@ -82,22 +81,22 @@ impl Page {
         let connect = if self.boot.profile.is_some() { "none" } else { "self" };
         format!(
             "default-src 'none'; script-src 'nonce-{nonce}'; \
-             style-src 'nonce-{nonce}' '{FLAME_GRAPH_STYLE_HASH}'; img-src data:; \
+             style-src 'nonce-{nonce}'; img-src data:; \
              connect-src '{connect}'; base-uri 'none'; form-action 'none'; \
              require-trusted-types-for 'script'; trusted-types lit-html"
         )
-    }
-
-    fn libraries(&self) -> impl Iterator<Item = &'static str> {
-        let plot = if self.boot.profile.is_some() { &[] } else { PLOT };
-        FLAME_GRAPH.iter().chain(plot).map(|&(_, source)| source)
     }
 }
 
 /// The view of `sum` as a file that needs no server and no network.
 pub fn write_single_file(sum: &Sum, metric: Metric, out: &mut impl Write) -> Result<()> {
     let document = Document::new(sum, Source::unlisted(sum));
-    let boot = Boot { formats: Vec::new(), profile: Some(document), metric: Some(metric) };
+    let boot = Boot {
+        formats: Vec::new(),
+        profile: Some(document),
+        timeline: TimelineView::new(sum).ok(),
+        metric: Some(metric),
+    };
     let title = labels::subject(&sum.profile.run).unwrap_or_else(|| "xhprof".into());
     Page { title, nonce: secret()?, boot }.write_into(out)
 }

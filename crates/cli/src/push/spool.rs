@@ -9,11 +9,11 @@ use std::{
 
 use anyhow::{Context, Result};
 use hashbrown::HashMap;
-use xhprof_analysis::units::counted;
+use xhprof_analysis::{selection::Period, units::counted};
 use xhprof_profile::{Profile, file, store};
 
 use super::{marks::Marks, stop::Stop};
-use crate::{import, input, terminal};
+use crate::{folders, import, terminal};
 
 /// Stands for a profile until its [`Outcome`] is known.
 pub struct Ticket {
@@ -75,7 +75,7 @@ impl Spool {
     pub(super) fn refresh(&mut self) -> Result<()> {
         let evicted_before = evicted_count(&self.folder)?;
         let mut names = Vec::new();
-        for path in input::list(&self.folder) {
+        for path in folders::list(&self.folder, Period::default()) {
             match path {
                 Ok(path)
                     if path
@@ -197,7 +197,8 @@ fn mark(name: &Path, metadata: impl FnOnce() -> io::Result<fs::Metadata>) -> Pat
         Some(Ok(file)) => {
             name.join(format!("{}-{}.{}", file.len(), file.mtime(), file.mtime_nsec()))
         }
-        _ => name.into(),
+        // The checkpoint of a killed process is moved up to the others sooner or later.
+        _ => store::checkpoint::final_path(name).unwrap_or_else(|| name.into()),
     }
 }
 

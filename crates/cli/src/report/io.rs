@@ -2,11 +2,7 @@
 
 use std::io;
 
-use xhprof_analysis::{
-    io::{Issuer, Operation, Site},
-    labels::ShortPaths,
-    units,
-};
+use xhprof_analysis::{io::Operation, labels::ShortPaths, units};
 
 use super::Report;
 use crate::terminal::{
@@ -22,14 +18,15 @@ impl Report<'_> {
     pub(super) fn print_notable(
         &self,
         page: &mut Page,
-        repeated: &[Operation],
-        slow: &[Operation],
+        repeated: &[&Operation],
+        slow: &[&Operation],
     ) -> io::Result<()> {
-        let (queries, others): (Vec<_>, Vec<_>) = repeated.iter().partition(|one| one.is_query());
+        let (queries, others): (Vec<_>, Vec<_>) =
+            repeated.iter().copied().partition(|one| one.is_query());
         let tables = [
             ("Repeated queries", queries, "--queries"),
             ("Repeated I/O", others, "--io"),
-            ("Slow I/O", slow.iter().collect(), "--io"),
+            ("Slow I/O", slow.to_vec(), "--io"),
         ];
         for (heading, operations, option) in tables.into_iter().filter(|table| !table.1.is_empty())
         {
@@ -67,7 +64,7 @@ impl Report<'_> {
             for issuer in operation.issuers.iter().take(ISSUERS_SHOWN) {
                 let share =
                     if operation.issuers.len() > 1 { times(issuer.count) } else { String::new() };
-                let line = format!("{share} {}", self.describe_issuer(&paths, issuer));
+                let line = format!("{share} {}", issuer.place(self.profile, &paths).text);
                 table.row([
                     Cell::default(),
                     Cell::default(),
@@ -78,19 +75,5 @@ impl Report<'_> {
         }
         page.table(&table)?;
         page.note_rest(operations.len(), rows, &format!("{option} -n 0"))
-    }
-
-    fn describe_issuer(&self, paths: &ShortPaths, issuer: &Issuer) -> String {
-        let describe = |site: Site| paths.site(&self.profile.functions[site.function], site.line);
-        match issuer.repeated_by {
-            None => describe(issuer.site),
-            Some(at) if describe(at) == describe(issuer.site) => {
-                format!("{}, in a loop", describe(at))
-            }
-            Some(at) if at.line == 0 => {
-                format!("{}, in a loop in {}", describe(issuer.site), describe(at))
-            }
-            Some(at) => format!("{}, in the loop at {}", describe(issuer.site), describe(at)),
-        }
     }
 }

@@ -4,15 +4,15 @@ use std::{collections::BTreeMap, io};
 
 use serde::Serialize;
 use xhprof_analysis::{
+    Finding, Presence,
     io::{Operation, Part, Site},
     lines::has_lines,
 };
 use xhprof_profile::{
-    Cost, FunctionId, Heap, IoKind, Line, Metric, Metrics, Mode,
-    file::{CaptureFacts, RunFacts},
+    Capture, Cost, FunctionId, Heap, IoKind, Line, Metric, Metrics, Mode, file::RunFacts,
 };
 
-use super::{Body, Report};
+use super::{Body, Report, timeline::TimelineJson};
 use crate::{
     json::{CostJson, FunctionJson},
     terminal,
@@ -26,11 +26,13 @@ struct Document {
     commands: usize,
     skipped: usize,
     run: RunFacts,
-    capture: CaptureFacts,
+    capture: Capture,
     total: CostJson,
     /// Summed over the runs.
     peak_memory: Option<PeakJson>,
     split: Option<Vec<PartJson>>,
+    last_seen: Option<Presence>,
+    findings: Vec<Finding>,
     #[serde(flatten)]
     body: BodyJson,
 }
@@ -54,6 +56,7 @@ struct PeakJson {
 enum BodyJson {
     Top {
         functions: Vec<FiguresJson>,
+        lines: Vec<LineJson>,
         repeated_queries: Vec<OperationJson>,
         repeated_io: Vec<OperationJson>,
         slow_io: Vec<OperationJson>,
@@ -74,6 +77,7 @@ enum BodyJson {
     Lines {
         lines: Vec<LineJson>,
     },
+    Timeline(TimelineJson),
     Holders {
         bytes: i64,
         is_complete: bool,
@@ -164,11 +168,14 @@ impl Report<'_> {
             calls.iter().take(self.rows).map(|&(id, cost)| self.call(id, cost)).collect()
         };
         let body = match &self.body {
-            Body::Top { functions, repeated, slow, .. } => BodyJson::Top {
+            Body::Top { functions, lines, repeated, slow, .. } => BodyJson::Top {
                 functions: functions.iter().copied().take(self.rows).map(figures).collect(),
-                repeated_queries: self.operations(repeated.iter().filter(|one| one.is_query())),
-                repeated_io: self.operations(repeated.iter().filter(|one| !one.is_query())),
-                slow_io: self.operations(slow),
+                lines: self.lines(lines.iter().take(self.rows)),
+                repeated_queries: self
+                    .operations(repeated.iter().copied().filter(|one| one.is_query())),
+                repeated_io: self
+                    .operations(repeated.iter().copied().filter(|one| !one.is_query())),
+                slow_io: self.operations(slow.iter().copied()),
             },
             Body::Tree { rows, estimated, .. } => BodyJson::Tree {
                 estimated: *estimated,
@@ -188,10 +195,19 @@ impl Report<'_> {
                     })
                     .collect(),
             },
-            Body::Queries(queries) => BodyJson::Queries { queries: self.operations(queries) },
-            Body::Io(all) => BodyJson::Io { io: self.operations(all) },
-            Body::Lines(lines) => self.lines(lines.iter().take(self.rows)),
-            Body::Listings(all) => self.lines(all.iter().flat_map(|(_, lines)| lines)),
+            Body::Queries(queries) => {
+                BodyJson::Queries { queries: self.operations(queries.iter().copied()) }
+            }
+            Body::Io(all) => BodyJson::Io { io: self.operations(all.iter().copied()) },
+            Body::Lines(lines) => {
+                BodyJson::Lines { lines: self.lines(lines.iter().take(self.rows)) }
+            }
+            Body::Listings(all) => {
+                BodyJson::Lines { lines: self.lines(all.iter().flat_map(|(_, lines)| lines)) }
+            }
+            Body::Timeline(chart, waterfall) => {
+                BodyJson::Timeline(TimelineJson::new(chart, waterfall))
+            }
             Body::Holders => self.holders(self.profile.heap.clone().unwrap_or_default()),
         };
         terminal::print_json(&Document {
@@ -200,7 +216,7 @@ impl Report<'_> {
             commands: self.sum.runs,
             skipped: self.skipped,
             run: self.profile.run.clone().into(),
-            capture: self.profile.capture.clone().into(),
+            capture: self.profile.capture.clone(),
             total: self.cost(Cost::from_fn(|metric| self.sum.totals.of(metric).unwrap_or(0))),
             peak_memory: self
                 .sum
@@ -214,11 +230,13 @@ impl Report<'_> {
                 };
                 Part::ALL.into_iter().zip(split.percents()).map(part).collect()
             }),
+            last_seen: Presence::new(self.profile),
+            findings: self.findings.clone(),
             body,
         })
     }
 
-    fn lines<'a>(&self, lines: impl Iterator<Item = &'a Line>) -> BodyJson {
+    fn lines<'a>(&self, lines: impl Iterator<Item = &'a Line>) -> Vec<LineJson> {
         let metrics: Metrics =
             Metric::ALL.into_iter().filter(|&metric| has_lines(self.profile, metric)).collect();
         let describe = |line: &Line| LineJson {
@@ -229,7 +247,7 @@ impl Report<'_> {
             },
             number: Some(line.number).filter(|&number| number > 0),
         };
-        BodyJson::Lines { lines: lines.map(describe).collect() }
+        lines.map(describe).collect()
     }
 
     fn holders(&self, Heap { bytes, is_complete, holders, classes, usage }: Heap) -> BodyJson {

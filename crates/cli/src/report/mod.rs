@@ -1,22 +1,32 @@
 //! Picks the rows of a report. `text` and `json` then print the same ones.
 
+mod annotations;
+mod budget;
 mod changes;
 mod heap;
 mod io;
 mod json;
 mod lines;
+mod routes;
 mod summary;
 mod text;
+mod timeline;
 
+pub use annotations::write_annotations;
 use anyhow::{bail, ensure};
+pub use budget::{BudgetReport, Judged};
 pub use changes::ChangeReport;
+pub use routes::print_routes;
+pub use summary::request_line;
 use xhprof_analysis::{
-    CallTree, Figures, Neighbours, Pattern, Sum,
+    CallTree, Figures, Finding, Neighbours, Pattern, Sum,
     branches::{Branch, branches},
-    io::{Operation, operations},
+    findings,
+    io::Operation,
     lines::{costliest, lack, of_function},
     neighbours,
     ranking::{Order, find, ranked},
+    timeline::{Chart, Waterfall},
     units,
 };
 use xhprof_profile::{FunctionId, Line, Metric, Profile};
@@ -45,6 +55,7 @@ pub enum View {
     /// Those of one function, or the costliest.
     Lines(Option<String>),
     Holders,
+    Timeline,
 }
 
 pub struct Report<'a> {
@@ -55,18 +66,30 @@ pub struct Report<'a> {
     metric: Metric,
     rows: usize,
     source: Option<SourceFolder>,
-    body: Body,
+    body: Body<'a>,
+    findings: Vec<Finding>,
 }
 
-enum Body {
-    Top { order: Order, functions: Vec<FunctionId>, repeated: Vec<Operation>, slow: Vec<Operation> },
-    Tree { rows: Vec<Branch>, estimated: bool, smallest_share: f64 },
+enum Body<'a> {
+    Top {
+        order: Order,
+        functions: Vec<FunctionId>,
+        lines: Vec<Line>,
+        repeated: Vec<&'a Operation>,
+        slow: Vec<&'a Operation>,
+    },
+    Tree {
+        rows: Vec<Branch>,
+        estimated: bool,
+        smallest_share: f64,
+    },
     Functions(Vec<Neighbours>),
-    Queries(Vec<Operation>),
-    Io(Vec<Operation>),
+    Queries(Vec<&'a Operation>),
+    Io(Vec<&'a Operation>),
     Lines(Vec<Line>),
     Listings(Vec<(FunctionId, Vec<Line>)>),
     Holders,
+    Timeline(Chart<'a>, Waterfall),
 }
 
 impl<'a> Report<'a> {
@@ -75,7 +98,7 @@ impl<'a> Report<'a> {
         skipped: usize,
         Settings { view, metric, rows, source }: Settings,
     ) -> anyhow::Result<Self> {
-        let Sum { profile, figures, repeats, .. } = sum;
+        let Sum { profile, figures, operations, repeats, .. } = sum;
         let body = match view {
             View::Top { order, only, hide } => {
                 let mut functions = ranked(figures, metric, order);
@@ -86,8 +109,14 @@ impl<'a> Report<'a> {
                 // Most functions have no sample of the heap.
                 functions
                     .retain(|&id| !metric.is_of_heap() || order.size(&figures[id], metric) > 0);
-                let (repeated, slow) = repeats.notable(profile, sum.totals.wall.unwrap_or(0));
-                Body::Top { order, functions, repeated, slow }
+                let (repeated, slow) =
+                    repeats.notable(profile, sum.totals.wall.unwrap_or(0), operations);
+                let lines = if lack(profile, metric).is_none() {
+                    costliest(profile, metric)
+                } else {
+                    Vec::new()
+                };
+                Body::Top { order, functions, lines, repeated, slow }
             }
             View::Tree { smallest_share } => {
                 let tree = CallTree::new(profile);
@@ -99,10 +128,10 @@ impl<'a> Report<'a> {
                 Body::Functions(neighbours(profile, &found, metric))
             }
             View::Queries => {
-                Body::Queries(operations(profile).into_iter().filter(Operation::is_query).collect())
+                Body::Queries(operations.iter().filter(|one| one.is_query()).collect())
             }
             View::Io => {
-                let mut all = operations(profile);
+                let mut all = Vec::from_iter(operations);
                 all.sort_by_key(|operation| std::cmp::Reverse(operation.wall));
                 Body::Io(all)
             }
@@ -115,6 +144,12 @@ impl<'a> Report<'a> {
                     Body::Listings(found.into_iter().take(rows).map(listing).collect())
                 }
             },
+            View::Timeline => {
+                let chart = Chart::new(sum).map_err(anyhow::Error::msg)?;
+                let waterfall =
+                    Waterfall::new(&chart, profile, Some(rows).filter(|&rows| rows < usize::MAX));
+                Body::Timeline(chart, waterfall)
+            }
             View::Holders => {
                 ensure!(profile.metrics.contains(Metric::Live), units::not_measured(Metric::Live));
                 ensure!(sum.runs == 1, "holders are those of one run; name one file");
@@ -125,6 +160,16 @@ impl<'a> Report<'a> {
                 Body::Holders
             }
         };
-        Ok(Self { sum, profile, figures, skipped, metric, rows, source, body })
+        Ok(Self {
+            sum,
+            profile,
+            figures,
+            skipped,
+            metric,
+            rows,
+            source,
+            body,
+            findings: findings(sum),
+        })
     }
 }

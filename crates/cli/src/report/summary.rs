@@ -3,8 +3,8 @@
 use std::io;
 
 use jiff::{Timestamp, tz::TimeZone};
-use xhprof_analysis::{io::Part, labels, memory, units};
-use xhprof_profile::{IoKind, Metric, Mode};
+use xhprof_analysis::{Presence, Totals, io::Part, labels, memory, units};
+use xhprof_profile::{IoKind, Metric, Mode, Profile};
 
 use super::{Body, Report, heap::NOTABLE_SHOWN};
 use crate::terminal::{BOLD, CAUTION, DIM, Page, printable};
@@ -14,7 +14,7 @@ impl Report<'_> {
         let run = &self.profile.run;
         let subject = labels::subject(run).unwrap_or_else(|| "Profile".into());
         let subject = printable(page.relative(&subject));
-        page.line(format_args!("{BOLD}{subject}{BOLD:#}{}", self.split().unwrap_or_default()))?;
+        page.title(format_args!("{BOLD}{subject}{BOLD:#}{}", self.split().unwrap_or_default()))?;
         page.line(self.totals(1))?;
         if self.sum.runs > 1 {
             page.line(format_args!("{DIM}The mean run:{DIM:#} {}", self.totals(self.sum.runs)))?;
@@ -40,6 +40,9 @@ impl Report<'_> {
                 Some(rest) => page.line(format_args!("{CAUTION}Died{rest}{CAUTION:#}"))?,
                 None => page.line(format_args!("{CAUTION}{which} run {how}.{CAUTION:#}"))?,
             }
+        }
+        if let Some(seen) = Presence::new(self.profile) {
+            page.line(format_args!("{CAUTION}{}{CAUTION:#}", printable(seen.sentence())))?;
         }
         let mut holders = memory::notable_holders(self.profile).take(NOTABLE_SHOWN).peekable();
         if matches!(self.body, Body::Top { .. }) && (is_leak || holders.peek().is_some()) {
@@ -80,6 +83,13 @@ impl Report<'_> {
                 format!("{} at {}", units::counted(samples, "sample"), units::duration(interval))
             }));
         }
+        if let Some((before, after)) = self.sum.totals.latency.zip(self.sum.totals.after_response())
+        {
+            let [before, after] =
+                [before, after].map(|time| units::duration(time as f64 / self.sum.runs as f64));
+            facts.push(format!("{before} until the response, {after} after it"));
+        }
+        facts.extend((run.part > 0).then(|| format!("part {}", run.part)));
         facts.extend(run.status.map(|status| format!("status {status}")));
         facts.extend(run.php_version.as_ref().map(|version| format!("PHP {version}")));
         let started =
@@ -121,4 +131,27 @@ impl Report<'_> {
         ];
         all.into_iter().chain(counts).flatten().collect::<Vec<_>>().join(" · ")
     }
+}
+
+/// `GET /cart  200  34.2 ms  12 queries  PHP 55% · SQL 40%  3f9c2a71d04be856`.
+pub fn request_line(profile: &Profile) -> String {
+    let (run, totals) = (&profile.run, Totals::new(profile));
+    let mut parts: Vec<_> =
+        totals.split.iter().flat_map(|split| Part::ALL.into_iter().zip(split.percents())).collect();
+    parts.retain(|&(_, percent)| percent >= 5);
+    parts.sort_by_key(|&(_, percent)| std::cmp::Reverse(percent));
+    let parts: Vec<_> =
+        parts.iter().map(|(part, percent)| format!("{} {percent}%", part.title())).collect();
+    let queries = |count: i64| {
+        format!("{} {}", units::count(count as f64), if count == 1 { "query" } else { "queries" })
+    };
+    let fields = [
+        labels::subject(run),
+        run.status.map(|status| status.to_string()),
+        totals.latency.map(|time| units::duration(time as f64)),
+        totals.count(IoKind::Sql).filter(|&count| count > 0).map(queries),
+        Some(parts.join(" · ")),
+        Some(run.id.clone()),
+    ];
+    fields.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }

@@ -5,13 +5,13 @@ use std::io;
 use xhprof_analysis::{
     FunctionFigures, Neighbours,
     branches::Branch,
-    labels, lines,
+    labels,
     ranking::{Order, gains_and_losses},
     units,
 };
 use xhprof_profile::{Cost, FunctionId, Metric, Mode};
 
-use super::{Body, Report, heap::NOTABLE_SHOWN};
+use super::{Body, Report, heap::NOTABLE_SHOWN, timeline::print_timeline};
 use crate::terminal::{
     ACCENT, BOLD, Cell,
     Column::{Fixed, Name, Number, Path},
@@ -24,9 +24,31 @@ const FUNCTIONS_DETAILED: usize = 3;
 impl Report<'_> {
     pub fn print(&self, page: &mut Page) -> io::Result<()> {
         self.print_summary(page)?;
+        self.print_body(page)?;
+        if !self.findings.is_empty() {
+            page.heading("Findings")?;
+        }
+        self.findings.iter().try_for_each(|finding| {
+            let subject = finding.subject.as_deref().map(|subject| (subject, true));
+            let place = finding.place.as_ref().map(|place| (place.text.as_str(), true));
+            let lines = [
+                Some((finding.evidence.as_str(), false)),
+                subject,
+                place,
+                Some((finding.remedy, false)),
+            ];
+            let saving = units::duration(finding.saving_ns as f64);
+            page.item(
+                format_args!("{}: could save {saving}", finding.title),
+                &Vec::from_iter(lines.into_iter().flatten()),
+            )
+        })
+    }
+
+    fn print_body(&self, page: &mut Page) -> io::Result<()> {
         let metric = self.metric.title();
         match &self.body {
-            Body::Top { order, functions, repeated, slow } => {
+            Body::Top { order, functions, lines, repeated, slow } => {
                 page.heading(match order {
                     Order::Own => format!("Functions by self {metric}"),
                     Order::Inclusive => format!("Functions by inclusive {metric}"),
@@ -34,14 +56,8 @@ impl Report<'_> {
                 })?;
                 self.print_functions(page, functions, *order)?;
                 self.note_memory(page)?;
-                if lines::lack(self.profile, self.metric).is_none()
-                    && !self.profile.lines.is_empty()
-                {
-                    self.print_lines(
-                        page,
-                        &lines::costliest(self.profile, self.metric),
-                        NOTABLE_SHOWN,
-                    )?;
+                if !lines.is_empty() {
+                    self.print_lines(page, lines, NOTABLE_SHOWN)?;
                 }
                 self.print_notable(page, repeated, slow)
             }
@@ -73,20 +89,21 @@ impl Report<'_> {
             Body::Listings(all) => {
                 all.iter().try_for_each(|(id, lines)| self.print_listing(page, *id, lines))
             }
+            Body::Timeline(chart, waterfall) => print_timeline(page, chart, waterfall),
             Body::Holders => self.print_heap(page),
             Body::Queries(queries) => {
                 page.heading("Queries")?;
                 if queries.is_empty() {
                     return page.note("None recorded. Shapes need `xhprof run` or xhprof.collect_additional_info=1.");
                 }
-                self.print_operations(page, &Vec::from_iter(queries), self.rows, "--queries")
+                self.print_operations(page, queries, self.rows, "--queries")
             }
             Body::Io(operations) => {
                 page.heading("I/O by time")?;
                 if operations.is_empty() {
                     return page.note("None recorded.");
                 }
-                self.print_operations(page, &Vec::from_iter(operations), self.rows, "--io")
+                self.print_operations(page, operations, self.rows, "--io")
             }
         }
     }
@@ -219,7 +236,7 @@ impl Report<'_> {
         }
         page.table(&table)?;
         let parts = one.callees.iter().map(|(_, cost)| cost[Metric::Wall]);
-        if parts.fold(own[Metric::Wall], i64::saturating_add) > inclusive[Metric::Wall] {
+        if self.figures[one.function].is_exceeded_by(parts.fold(0, i64::saturating_add)) {
             page.note("Some callees call it again, so their costs overlap.")?;
         }
         Ok(())

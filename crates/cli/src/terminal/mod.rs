@@ -1,5 +1,6 @@
 //! What people read. Data goes to stdout and status to stderr.
 
+mod markdown;
 mod page;
 mod progress;
 mod table;

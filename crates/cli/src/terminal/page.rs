@@ -9,12 +9,13 @@ use serde::Serialize;
 use xhprof_analysis::{labels, units};
 use xhprof_profile::Function;
 
-use super::{ACCENT, BOLD, Cell, DIM, Table, is_unprintable, printable};
+use super::{ACCENT, BOLD, CAUTION, Cell, DIM, Table, is_unprintable, markdown, printable};
 
 /// Where a report goes. Colour and the cutting of long lines happen only on a terminal.
 pub struct Page {
     out: BufWriter<Box<dyn Write>>,
     width: Option<usize>,
+    is_markdown: bool,
     /// The working directory with its final slash, which paths need not repeat.
     here: Option<String>,
 }
@@ -22,6 +23,11 @@ pub struct Page {
 impl Page {
     pub fn stdout() -> Self {
         Self::new(Box::new(anstream::stdout()), &Term::stdout())
+    }
+
+    pub fn stdout_as(is_markdown: bool) -> Self {
+        let page = Self::stdout();
+        if is_markdown { Self { width: None, is_markdown, ..page } } else { page }
     }
 
     pub fn stderr() -> Self {
@@ -33,21 +39,57 @@ impl Page {
         Self {
             out: BufWriter::new(out),
             width: terminal.size_checked().map(|(_, columns)| columns.into()),
+            is_markdown: false,
             here: here.map(|here| format!("{}/", here.display())),
         }
     }
 
     /// `text` may hold styles, so users' text in it must be [`printable`] already.
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.out, "{text}")
+        if self.is_markdown { self.paragraph("", text) } else { writeln!(self.out, "{text}") }
+    }
+
+    /// The first line, likewise.
+    pub fn title(&mut self, text: impl Display) -> io::Result<()> {
+        if self.is_markdown { self.paragraph("### ", text) } else { self.line(text) }
     }
 
     pub fn heading(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.out, "\n{BOLD}{}{BOLD:#}", printable(text))
+        match self.is_markdown {
+            true => self.paragraph("#### ", printable(text)),
+            false => writeln!(self.out, "\n{BOLD}{}{BOLD:#}", printable(text)),
+        }
     }
 
     pub fn note(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.out, "  {DIM}{}{DIM:#}", printable(text))
+        match self.is_markdown {
+            true => self.paragraph("", printable(text)),
+            false => writeln!(self.out, "  {DIM}{}{DIM:#}", printable(text)),
+        }
+    }
+
+    /// One of a list. Each of its further lines is prose, or with `true` code.
+    pub fn item(&mut self, text: impl Display, lines: &[(&str, bool)]) -> io::Result<()> {
+        match self.is_markdown {
+            true => write!(self.out, "\n- **{}**", markdown::prose(&printable(text)))?,
+            false => write!(self.out, "  {CAUTION}{}{CAUTION:#}", printable(text))?,
+        }
+        for (line, is_code) in lines.iter().map(|&(line, is_code)| (printable(line), is_code)) {
+            match (self.is_markdown, is_code) {
+                (true, true) => write!(self.out, "<br>{}", markdown::code(&line))?,
+                (true, false) => write!(self.out, "<br>{}", markdown::prose(&line))?,
+                (false, true) => write!(self.out, "\n    {ACCENT}{line}{ACCENT:#}")?,
+                (false, false) => write!(self.out, "\n    {line}")?,
+            }
+        }
+        writeln!(self.out)
+    }
+
+    fn paragraph(&mut self, mark: &str, text: impl Display) -> io::Result<()> {
+        match markdown::prose(&anstream::adapter::strip_str(&text.to_string()).to_string()) {
+            text if text.is_empty() => Ok(()),
+            text => writeln!(self.out, "\n{mark}{text}"),
+        }
     }
 
     /// Says how to see the rows of a report that were left out, if there are any.
@@ -59,8 +101,20 @@ impl Page {
         self.note(format_args!("… and {rest} more; `xhprof report {option}` shows all."))
     }
 
+    /// For a table that needs none on a terminal. Markdown would show an empty row.
+    pub fn headings_in_markdown<const N: usize>(
+        &self,
+        headings: [&'static str; N],
+    ) -> [&'static str; N] {
+        if self.is_markdown { headings } else { [""; N] }
+    }
+
     pub fn table(&mut self, table: &Table) -> io::Result<()> {
-        table.write(&mut self.out, self.width)
+        if self.is_markdown {
+            table.write_markdown(&mut self.out)
+        } else {
+            table.write(&mut self.out, self.width)
+        }
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -87,11 +141,15 @@ impl Page {
         Cell::dim(self.relative(&labels::place(function).unwrap_or_default()))
     }
 
+    pub fn is_narrow(&self) -> bool {
+        self.width.is_some_and(|width| width < 110)
+    }
+
     /// A bar for a share between 0 and 1. A narrow terminal needs the room for names.
     pub fn bar(&self, share: f64) -> Cell {
         const CELLS: f64 = 8.0;
         const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
-        if self.width.is_some_and(|width| width < 110) {
+        if self.is_narrow() || self.is_markdown {
             return Cell::default();
         }
         let eighths = (share.clamp(0.0, 1.0) * CELLS * 8.0).round() as usize;

@@ -22,11 +22,11 @@ impl Progress {
         Self { bar, shown_from: Instant::now() + DELAY }
     }
 
-    pub fn advance(&self) {
+    pub fn advance_by(&self, files: usize) {
         if self.bar.is_hidden() && Instant::now() >= self.shown_from {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.inc(1);
+        self.bar.inc(files as u64);
     }
 }
 

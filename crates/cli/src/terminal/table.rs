@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use console::measure_text_width;
 
-use super::{DIM, printable};
+use super::{DIM, markdown, printable};
 
 const GAP: usize = 2;
 
@@ -80,6 +80,29 @@ impl Table {
             self.write_row(&headings, &widths, width.is_some(), out)?;
         }
         self.rows.iter().try_for_each(|row| self.write_row(row, &widths, width.is_some(), out))
+    }
+
+    pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        let widths = self.widths(None);
+        let shown = || self.columns.iter().enumerate().filter(|(index, _)| widths[*index] > 0);
+        let rule =
+            |column: &Column| if let Column::Number(_) = column { "--:" } else { "---" }.into();
+        writeln!(out, "\n{}", markdown::row(shown().map(|(_, column)| column.heading().into())))?;
+        writeln!(out, "{}", markdown::row(shown().map(|(_, column)| rule(column))))?;
+        self.rows.iter().try_for_each(|row| {
+            let cell = |(index, column): (usize, &Column)| {
+                let Cell { guide, text, .. } = &row[index];
+                match column {
+                    Column::Name(_) | Column::Path(_) => markdown::code(&format!("{guide}{text}")),
+                    // A picture needs its spaces, and letters of one width.
+                    _ if text.starts_with(' ') || text.contains(['█', '░', '▁']) => {
+                        markdown::code(&text.replace(' ', "·"))
+                    }
+                    Column::Number(_) | Column::Fixed(_) => markdown::prose(text),
+                }
+            };
+            writeln!(out, "{}", markdown::row(shown().map(cell)))
+        })
     }
 
     fn widths(&self, available: Option<usize>) -> Vec<usize> {

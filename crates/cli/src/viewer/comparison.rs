@@ -1,10 +1,18 @@
 //! Two selections side by side: the figures of `xhprof diff`, and both trees as one.
 
 use serde::Serialize;
-use xhprof_analysis::{CallTree, Change, Diff, Findings, FunctionChange, Tally, widths};
+use xhprof_analysis::{
+    CallTree, Change, Diff, FunctionChange, Notable, PartChange, Tally,
+    selection::{commoner_mode, shared_mode},
+    widths,
+};
 use xhprof_profile::{Function, FunctionId, Functions, Metric, NodeId, Profile, TreeBuilder};
 
-use super::{index::Index, refusal::Refusal, selection::Search};
+use super::{
+    index::Index,
+    refusal::Refusal,
+    selection::{Chosen, Search},
+};
 use crate::page::{Facts, FunctionTable, Source, Tree};
 
 #[derive(Serialize)]
@@ -14,6 +22,10 @@ pub struct Comparison {
     metric: Metric,
     total: Change,
     calls: Change,
+    verdict: String,
+    advice: Option<String>,
+    parts: Vec<PartChange>,
+    io: serde_json::Value,
     functions: FunctionTable,
     changes: Vec<ChangeJson>,
     /// The functions whose change is neither tiny nor noise, the largest first.
@@ -48,17 +60,25 @@ impl Comparison {
         wish: Option<Metric>,
     ) -> Result<Self, Refusal> {
         let metric = wish.unwrap_or(Metric::Wall);
-        let snapshot = index.snapshot();
-        let load = |selection: &Search| {
+        let snapshots = [selections[0].snapshot(index)?, selections[1].snapshot(index)?];
+        let sides = Chosen::apart(
+            selections[0].choose(&snapshots[0])?,
+            selections[1].choose(&snapshots[1])?,
+        )?;
+        let mode = shared_mode(sides.each_ref().map(Chosen::modes));
+        let mode = mode.ok_or_else(|| Refusal::mixed_modes(commoner_mode(sides[0].modes())))?;
+        let [before, after] = sides.map(|side| side.of_one_mode(Some(mode)));
+        let load = |chosen: Chosen| {
             let mut tally = Tally::new(metric);
-            let chosen = selection.choose(&snapshot)?;
-            let sum = chosen.sum(&index.folder, |profile| tally.add(profile))?;
+            tally.are_outliers = chosen.are_outliers;
+            let sum = chosen.sum(&index.catalog.folder, |profile| tally.add(profile))?;
             let side = Side { source: chosen.source(&sum), facts: Facts::of(&sum) };
             Ok::<_, Refusal>((tally, sum, side))
         };
-        let (mut old_tally, old, before) = load(&selections[0])?;
-        let (mut new_tally, new, after) = load(&selections[1])?;
-        let diff = Diff::new(&mut old_tally, &mut new_tally)?;
+        let (mut old_tally, old, before) = load(before)?;
+        let (mut new_tally, new, after) = load(after)?;
+        let diff = Diff::new(&mut old_tally, &mut new_tally, Diff::USUAL_MINIMUM)
+            .map_err(Refusal::bad_request)?;
         if !diff.metrics.contains(metric) && metric != diff.metrics.primary() {
             return Self::new(index, selections, Some(diff.metrics.primary()));
         }
@@ -66,12 +86,6 @@ impl Comparison {
         let profiles = [&old.profile, &new.profile];
         let mut pairs = Pairs::new(profiles);
         let ids: Vec<_> = diff.functions.iter().map(|change| pairs.ids_of(change)).collect();
-        // The changes are ordered by the metric, but an address must name the same function in any.
-        let mut in_order = ids.clone();
-        in_order.sort_unstable();
-        for ids in in_order {
-            pairs.add(ids);
-        }
         let changes = (diff.functions.iter().zip(ids))
             .map(|(change, ids)| ChangeJson {
                 function: pairs.add(ids).0,
@@ -82,7 +96,7 @@ impl Comparison {
                 inclusive: change.inclusive,
             })
             .collect();
-        let Findings { worse, better, .. } = Findings::new(&diff, Findings::USUAL_MINIMUM);
+        let Notable { worse, better, .. } = Notable::new(&diff);
         let [worse, better] = [worse, better].map(|changes| {
             changes.iter().map(|change| pairs.add(pairs.ids_of(change)).0).collect()
         });
@@ -93,6 +107,10 @@ impl Comparison {
             metric,
             total: diff.total,
             calls: diff.calls,
+            verdict: diff.verdict(),
+            advice: diff.advice(),
+            parts: diff.parts.clone(),
+            io: serde_json::json!(diff.io),
             functions: FunctionTable::new(&pairs.functions),
             changes,
             worse,

@@ -6,11 +6,12 @@
 use std::{fs, net::IpAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, ensure};
+use askama::Template;
 use axum::{
     extract::{Query, Request, State},
     http::{HeaderValue, StatusCode, header, uri::Authority},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
 };
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
@@ -72,13 +73,25 @@ impl Guard {
     }
 }
 
+#[derive(Template)]
+#[template(path = "refusal.html")]
+struct RefusalPage {
+    message: String,
+}
+
 pub async fn protect(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    let is_browsing = accepted.is_some_and(|types| types.starts_with("text/html"));
     let mut response = match guard.check(&request) {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };
+    if let Some(refusal) = response.extensions().get::<Refusal>().filter(|_| is_browsing) {
+        let page = RefusalPage { message: refusal.to_string() }.render().unwrap_or_default();
+        response = (response.status(), Html(page)).into_response();
+    }
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
+        (header::CONTENT_SECURITY_POLICY, "default-src 'none'; img-src data:; sandbox"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::X_FRAME_OPTIONS, "DENY"),
         (header::REFERRER_POLICY, "no-referrer"),

@@ -1,52 +1,62 @@
-//! Keeps a summary of every profile in the folder, from a thread of its own.
-//!
-//! It polls, because change notices do not cross network or container mounts.
+//! Keeps the folder's catalog up to date from a thread of its own, and its newest runs in memory.
 
 use std::{
-    cmp::Reverse,
-    fs,
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicUsize, Ordering::Relaxed},
         mpsc::{self, SyncSender},
     },
     thread,
     time::{Duration, Instant},
 };
 
-use hashbrown::HashMap;
 use serde::Serialize;
+use xhprof_analysis::{Presence, selection::Period};
 
-use super::listing::{Listing, Place, Summary};
-use crate::{import, input};
+use crate::{
+    catalog::{Catalog, Entry, Listing},
+    running::Running,
+};
 
+/// Older runs are loaded when a period or an id asks for them.
+const MAX_RESIDENT: usize = 100_000;
+const MAX_IN_A_PERIOD: usize = 500_000;
 /// The time between rounds while nobody looks.
 const IDLE_ROUND: Duration = Duration::from_secs(60);
-const MAX_READERS: usize = 4;
 const SHORTEST_ROUND: Duration = Duration::from_millis(500);
-/// Reading or sleeping lasts this many times as long as listing the folder did.
-const WORK_PER_SCAN: u32 = 8;
+/// The pause after a round lasts this many times as long as listing the folder did.
+const REST_PER_SCAN: u32 = 4;
+/// In a large folder, most rounds look only at the runs of this last stretch.
+const RECENT_MS: u64 = 3_600_000;
+const REST_PER_FULL_SCAN: u32 = 30;
 
 pub struct Index {
-    pub folder: PathBuf,
-    snapshot: Mutex<Arc<Snapshot>>,
-    files_waiting: AtomicUsize,
+    pub catalog: Catalog,
+    state: Mutex<State>,
+    /// The last period that was asked for and is not resident.
+    older: Mutex<Option<(Period, Arc<Snapshot>)>>,
+    running: Mutex<Running>,
     interest: SyncSender<()>,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    resident: Arc<Snapshot>,
+    files: usize,
+    waiting: usize,
+    trouble: Option<String>,
+    outside_changes: i64,
 }
 
 #[derive(Default)]
 pub struct Snapshot {
-    /// Grows with every change. Zero until the first files have been read.
+    /// Differs after every change, and every restart. Zero until the first files have been read.
     version: u64,
     /// The newest first.
     pub rows: Vec<Listing>,
     /// Every file that was found has been read.
     pub is_complete: bool,
-    files: usize,
-    /// Why a part of the folder could not be listed.
-    trouble: Option<String>,
+    /// Runs before this are left out, since there are too many.
+    pub cut_at: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -57,164 +67,142 @@ pub struct Status {
     files: usize,
     waiting: usize,
     trouble: Option<String>,
+    running: Vec<Presence>,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn now_ms() -> u64 {
+    jiff::Timestamp::now().as_millisecond() as u64
+}
+
+impl Snapshot {
+    fn of(&self, entries: &[Arc<Entry>], limit: usize) -> Self {
+        let rows = Listing::all(entries);
+        let cut_at = rows.last().filter(|_| entries.len() >= limit).map(Listing::started_ms);
+        Self { rows, cut_at, ..*self }
+    }
 }
 
 impl Index {
-    pub fn start(folder: PathBuf) -> Arc<Self> {
+    pub fn start(catalog: Catalog) -> Arc<Self> {
         let (interest, looks) = mpsc::sync_channel(1);
-        let index = Arc::new(Self {
-            folder,
-            interest,
-            snapshot: Mutex::default(),
-            files_waiting: 0.into(),
-        });
-        let mut indexer = Indexer { index: Arc::clone(&index), files: HashMap::new() };
+        let running = Running::new(vec![catalog.folder.clone()]).into();
+        let (state, older) = Default::default();
+        let index = Arc::new(Self { catalog, state, older, running, interest });
+        let shared = Arc::clone(&index);
         thread::spawn(move || {
+            // What an earlier start has read can be shown at once.
+            let _ = shared.publish(false, |rows| !rows.is_empty());
+            let mut next_full_scan = Instant::now();
             loop {
-                if indexer.round() {
-                    let _ = looks.recv_timeout(IDLE_ROUND);
-                }
+                let rest = shared.round(&mut next_full_scan).unwrap_or_else(|error| {
+                    lock(&shared.state).trouble = Some(format!("{error:#}"));
+                    SHORTEST_ROUND
+                });
+                thread::sleep(rest);
+                let _ = looks.recv_timeout(IDLE_ROUND);
             }
         });
         index
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
+    /// Returns how long to rest.
+    fn round(&self, next_full_scan: &mut Instant) -> anyhow::Result<Duration> {
+        let (start, is_full) = (Instant::now(), Instant::now() >= *next_full_scan);
+        let from = (!is_full).then(|| now_ms().saturating_sub(RECENT_MS));
+        let mut scan = self.catalog.scan(Period { from, to: None })?;
+        let took = start.elapsed();
+        if is_full {
+            *next_full_scan = start + took * REST_PER_FULL_SCAN;
+            lock(&self.state).files = scan.files;
+        }
+        lock(&self.state).trouble = scan.trouble.take();
+        let mut is_due = scan.has_removed || !lock(&self.state).resident.is_complete;
+        let changes = self.catalog.outside_changes()?;
+        is_due |= std::mem::replace(&mut lock(&self.state).outside_changes, changes) != changes;
+        let mut next_list = start;
+        while scan.unread() > 0 {
+            lock(&self.state).waiting = scan.unread();
+            self.catalog.read_some(&mut scan)?;
+            if scan.unread() > 0 && Instant::now() >= next_list {
+                let start = Instant::now();
+                self.publish(false, |_| true)?;
+                next_list = start + start.elapsed() * REST_PER_FULL_SCAN;
+            }
+            is_due = true;
+        }
+        if is_due {
+            self.publish(true, |_| true)?;
+        }
+        lock(&self.state).waiting = 0;
+        Ok(SHORTEST_ROUND.max(took * REST_PER_SCAN))
+    }
+
+    fn publish(
+        &self,
+        is_complete: bool,
+        is_worth_it: fn(&[Arc<Entry>]) -> bool,
+    ) -> anyhow::Result<()> {
+        let entries = self.catalog.entries(Period::default(), MAX_RESIDENT)?;
+        if is_worth_it(&entries) {
+            let version = now_ms().max(lock(&self.state).resident.version + 1);
+            let empty = Snapshot { version, is_complete, ..Snapshot::default() };
+            let snapshot = Arc::new(empty.of(&entries, MAX_RESIDENT));
+            lock(&self.state).resident = snapshot;
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> State {
         let _ = self.interest.try_send(());
-        Arc::clone(&self.lock())
+        lock(&self.state).clone()
+    }
+
+    /// One that has the runs of these ids, or else those of the period.
+    pub fn snapshot(&self, ids: &[&str], period: Period) -> anyhow::Result<Arc<Snapshot>> {
+        let resident = self.state().resident;
+        let Some(oldest) = resident.cut_at else { return Ok(resident) };
+        if !ids.is_empty() {
+            let is_there = |id: &&str| {
+                resident.rows.iter().flat_map(Listing::processes).any(|row| row.id == *id)
+            };
+            if ids.iter().all(is_there) {
+                return Ok(resident);
+            }
+            let entries: Result<Vec<_>, _> =
+                ids.iter().map(|id| self.catalog.entries_of(id)).collect();
+            return Ok(resident.of(&entries?.concat(), usize::MAX).into());
+        }
+        if period.from.or(period.to).is_none_or(|time| time > oldest) {
+            return Ok(resident);
+        }
+        let mut older = lock(&self.older);
+        let is_current = |known: &&(Period, Arc<Snapshot>)| {
+            (known.0, known.1.version) == (period, resident.version)
+        };
+        if let Some((_, snapshot)) = older.as_ref().filter(is_current) {
+            return Ok(Arc::clone(snapshot));
+        }
+        let limit = if period.from.is_some() { MAX_IN_A_PERIOD } else { MAX_RESIDENT };
+        let snapshot = Arc::new(resident.of(&self.catalog.entries(period, limit)?, limit));
+        *older = Some((period, Arc::clone(&snapshot)));
+        Ok(snapshot)
     }
 
     pub fn status(&self) -> Status {
-        let snapshot = self.snapshot();
+        let State { resident, files, waiting, trouble, .. } = self.state();
+        let (running, unreadable) = lock(&self.running).look();
         Status {
-            folder: self.folder.display().to_string(),
-            version: snapshot.version,
-            runs: snapshot.rows.len(),
-            files: snapshot.files,
-            waiting: self.files_waiting.load(Relaxed),
-            trouble: snapshot.trouble.clone(),
+            folder: self.catalog.folder.display().to_string(),
+            version: resident.version,
+            runs: resident.rows.len(),
+            files,
+            waiting,
+            trouble: trouble.or(unreadable),
+            running,
         }
     }
-
-    fn lock(&self) -> MutexGuard<'_, Arc<Snapshot>> {
-        self.snapshot.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Differs once a file has been written, replaced or given other permissions.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    modified_ms: u64,
-    changed: (i64, i64),
-    size: u64,
-}
-
-impl From<fs::Metadata> for Stamp {
-    fn from(file: fs::Metadata) -> Self {
-        let modified_ms =
-            file.mtime().saturating_mul(1000).saturating_add(file.mtime_nsec() / 1_000_000);
-        let changed = (file.ctime(), file.ctime_nsec());
-        Self { modified_ms: modified_ms.try_into().unwrap_or(0), changed, size: file.len() }
-    }
-}
-
-struct Indexed {
-    stamp: Stamp,
-    summaries: Vec<Arc<Summary>>,
-}
-
-struct Indexer {
-    index: Arc<Index>,
-    files: HashMap<Arc<Path>, Indexed>,
-}
-
-impl Indexer {
-    /// Reads the newest files first, and only for a while, so that the list fills as it goes.
-    /// Returns whether none is left.
-    fn round(&mut self) -> bool {
-        let start = Instant::now();
-        let (found, trouble) = scan(&self.index.folder);
-        let known = self.files.len();
-        self.files.retain(|path, _| found.contains_key(path));
-        let mut unread: Vec<_> = (found.iter().map(|(path, &stamp)| (path, stamp)))
-            .filter(|(path, stamp)| self.files.get(*path).is_none_or(|file| file.stamp != *stamp))
-            .collect();
-        unread.sort_unstable_by_key(|&(path, stamp)| Reverse((stamp.modified_ms, path)));
-        let round = SHORTEST_ROUND.max(start.elapsed() * WORK_PER_SCAN);
-
-        let last = Arc::clone(&self.index.lock());
-        let has_changed = !unread.is_empty() || self.files.len() < known || trouble != last.trouble;
-        let read = self.read(&unread, if last.version == 0 { SHORTEST_ROUND } else { round });
-        let is_complete = read.len() == unread.len();
-        self.files.extend(read);
-        if has_changed || !last.is_complete {
-            let (version, rows) = (
-                last.version + 1,
-                Listing::all(self.files.values().flat_map(|file| &file.summaries).collect()),
-            );
-            *self.index.lock() =
-                Arc::new(Snapshot { version, rows, is_complete, files: found.len(), trouble });
-        }
-        if is_complete {
-            self.index.files_waiting.store(0, Relaxed);
-            thread::sleep(round);
-        }
-        is_complete
-    }
-
-    fn read(&self, files: &[(&Arc<Path>, Stamp)], time: Duration) -> Vec<(Arc<Path>, Indexed)> {
-        let deadline = Instant::now() + time;
-        let next = AtomicUsize::new(0);
-        let reader = || {
-            let mut read = Vec::new();
-            while Instant::now() < deadline {
-                let position = next.fetch_add(1, Relaxed);
-                let Some(&(path, stamp)) = files.get(position) else { break };
-                self.index.files_waiting.store(files.len() - position, Relaxed);
-                let summaries = summarise(&self.index.folder, path, stamp.modified_ms);
-                read.push((Arc::clone(path), Indexed { stamp, summaries }));
-            }
-            read
-        };
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        thread::scope(|scope| {
-            let count = cores.min(MAX_READERS).min(files.len());
-            let readers: Vec<_> = (0..count).map(|_| scope.spawn(reader)).collect();
-            readers.into_iter().flat_map(|reader| reader.join().unwrap_or_default()).collect()
-        })
-    }
-}
-
-/// The folder's plain files, by their paths within it. A link could lead out of it.
-fn scan(folder: &Path) -> (HashMap<Arc<Path>, Stamp>, Option<String>) {
-    let mut trouble = None;
-    let mut files = HashMap::new();
-    for entry in input::list(folder) {
-        let Ok(path) = entry.map_err(|error| trouble = Some(error.to_string())) else { continue };
-        let file = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file);
-        if let (Some(file), Ok(relative)) = (file, path.strip_prefix(folder)) {
-            files.insert(relative.into(), file.into());
-        }
-    }
-    (files, trouble)
-}
-
-fn summarise(folder: &Path, file: &Arc<Path>, modified: u64) -> Vec<Arc<Summary>> {
-    let mut is_meant = false;
-    let mut summary = |(ordinal, profile): (usize, Result<_, import::Error>)| {
-        is_meant |= profile.as_ref().is_err_and(|error| input::is_damage(file, error));
-        let place = Place { file: Arc::clone(file), ordinal };
-        Arc::new(Summary::new(place, modified, profile.map_err(|error| error.to_string())))
-    };
-    let path = folder.join(file);
-    let mut summaries: Vec<_> = match input::open(&path) {
-        Ok(profiles) => profiles.enumerate().map(summary).collect(),
-        Err(_) if !path.exists() => Vec::new(),
-        Err(error) => vec![summary((0, Err(error)))],
-    };
-    // A file without a profile is one marked row if it was meant to be one, and else none.
-    if summaries.iter().all(|summary| summary.damage.is_some()) {
-        summaries.truncate(is_meant.into());
-    }
-    summaries
 }

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use xhprof_analysis::traffic::Trend;
 use xhprof_profile::IoKind;
 
-use super::listing::Listing;
-use crate::page::Facts;
+use crate::{catalog::Listing, page::Facts};
 
 const PAGE_ROWS: usize = 100;
 
@@ -42,7 +41,7 @@ impl Order {
             Column::Started => self.of(Some(a.started_ms()), Some(b.started_ms())),
             Column::Target => self.of(a_target, b_target),
             Column::Status => self.of(a.run().status, b.run().status),
-            Column::Duration => self.of(a.totals.length, b.totals.length),
+            Column::Duration => self.of(a.totals.latency, b.totals.latency),
             Column::Cpu => self.of(a.totals.cpu, b.totals.cpu),
             Column::Peak => self.of(peak(a), peak(b)),
             Column::Queries => self.of(a.totals.count(IoKind::Sql), b.totals.count(IoKind::Sql)),
@@ -64,6 +63,8 @@ pub struct List<'a> {
     page_rows: usize,
     /// The start of the newest run. A selection that ends there does not grow.
     newest: u64,
+    /// Older runs are not in it, since there are too many.
+    cut_at: Option<u64>,
     trend: Trend,
     rows: Vec<Entry<'a>>,
 }
@@ -82,12 +83,12 @@ struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     fn new(listing: &'a Listing) -> Self {
-        let Listing { id, summary, totals, children, .. } = listing;
+        let Listing { id, entry, totals, children, .. } = listing;
         Self {
             id,
-            file: summary.place.file.to_string_lossy(),
-            damage: summary.damage.as_deref(),
-            facts: Facts::new(&summary.run, summary.mode, totals),
+            file: entry.place.file.to_string_lossy(),
+            damage: entry.summary.as_ref().err().map(String::as_str),
+            facts: Facts::new(&entry.run, entry.mode(), totals),
             processes: 1 + children.len(),
             children: children.iter().take(PAGE_ROWS).map(Self::new).collect(),
         }
@@ -96,13 +97,13 @@ impl<'a> Entry<'a> {
 
 impl<'a> List<'a> {
     /// `rows` come newest first, and equal ones stay so.
-    pub fn new(mut rows: Vec<&'a Listing>, order: &Order) -> Self {
-        let trend = Trend::new(rows.iter().filter_map(|row| row.timing()).collect());
+    pub fn new(mut rows: Vec<&'a Listing>, order: &Order, cut_at: Option<u64>) -> Self {
+        let trend = Trend::new(rows.iter().filter_map(|row| row.request()));
         let newest = rows.first().map_or(0, |row| row.started_ms());
         rows.sort_by(|a, b| order.compare(a, b));
         let page = order.page.min(rows.len().saturating_sub(1) / PAGE_ROWS);
         let entries = rows.iter().skip(page * PAGE_ROWS).take(PAGE_ROWS).map(|row| Entry::new(row));
         let (matched, rows) = (rows.len(), entries.collect());
-        Self { matched, page, page_rows: PAGE_ROWS, newest, trend, rows }
+        Self { matched, page, page_rows: PAGE_ROWS, newest, cut_at, trend, rows }
     }
 }

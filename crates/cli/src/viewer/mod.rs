@@ -5,7 +5,6 @@ mod download;
 mod guard;
 mod index;
 mod list;
-mod listing;
 mod refusal;
 mod selection;
 mod server;
@@ -14,6 +13,7 @@ mod upload;
 use std::{
     ffi::OsStr,
     fs::{self, File},
+    net::{Ipv4Addr, TcpListener},
     path::Path,
 };
 
@@ -24,7 +24,10 @@ use xhprof_analysis::Sum;
 use xhprof_profile::store;
 
 use crate::{
+    catalog::Catalog,
     export::{self, Format},
+    page,
+    source::SourceFolder,
     terminal,
 };
 
@@ -38,6 +41,21 @@ pub fn show(sum: &Sum) -> anyhow::Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))?;
     terminal::status(format_args!("Opening {}", path.display()));
     open_in_browser(path.as_ref());
+    Ok(())
+}
+
+/// Serves the folder for as long as this process lives, and opens the list of the runs to come.
+pub fn start_live(folder: &Path, source: Option<SourceFolder>) -> anyhow::Result<()> {
+    let (catalog, token) = (Catalog::open(folder)?, page::secret()?);
+    let listener =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot start the viewer")?;
+    let now = jiff::Timestamp::now().as_millisecond();
+    let url = format!("http://{}/?token={token}#/runs?from={now}", listener.local_addr()?);
+    terminal::status(format_args!("Requests show at {url}"));
+    open_in_browser(url.as_ref());
+    std::thread::spawn(|| {
+        serve(listener, catalog, source, Guard::new(token, Vec::new())).map_err(terminal::error)
+    });
     Ok(())
 }
 

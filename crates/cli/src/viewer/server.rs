@@ -1,10 +1,10 @@
 //! The routes. None of them takes a path: runs are found through the index, and source through a run.
 
-use std::{io, net::TcpListener, path::PathBuf, sync::Arc};
+use std::{io, net::TcpListener, sync::Arc};
 
 use axum::{
     Extension, Json, Router,
-    extract::{DefaultBodyLimit, Query, Request, State},
+    extract::{DefaultBodyLimit, Request, State},
     http::{Method, StatusCode, header},
     middleware,
     response::{Html, IntoResponse, Response},
@@ -12,23 +12,24 @@ use axum::{
 };
 use clap::ValueEnum;
 use serde::Deserialize;
-use xhprof_analysis::{Sum, lines, only_application, traffic, units};
-use xhprof_profile::{FunctionId, Metric, Profile};
+use xhprof_analysis::{Sum, labels, lines, only_application, traffic, units};
+use xhprof_profile::{Function, FunctionId, Metric, Profile};
 
 use super::{
     comparison::Comparison,
     download,
     guard::{self, Guard},
-    index::{Index, Status},
+    index::{Index, Snapshot},
     list::{List, Order},
-    refusal::{Refusal, blocking},
-    selection::Search,
+    refusal::{Query, Refusal, blocking},
+    selection::{Chosen, Search},
     upload,
 };
 use crate::{
+    catalog::Catalog,
     export::{self, Format},
     import::MAX_UPLOAD_BYTES,
-    page::{Document, Page},
+    page::{Document, Page, Source, TimelineView},
     source::{self, SourceFolder},
 };
 
@@ -40,7 +41,7 @@ type Shared = State<Arc<Index>>;
 /// Serves until the process ends.
 pub fn serve(
     listener: TcpListener,
-    folder: PathBuf,
+    catalog: Catalog,
     source: Option<SourceFolder>,
     guard: Guard,
 ) -> io::Result<()> {
@@ -50,13 +51,14 @@ pub fn serve(
         .route("/api/runs", get(runs))
         .route("/api/routes", get(routes))
         .route("/api/profile", get(profile))
+        .route("/api/timeline", get(timeline))
         .route("/api/source", get(listing).layer(Extension(source)))
         .route("/api/comparison", get(comparison))
         .route("/api/export", get(export))
         .fallback(upload_or_nothing)
         .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::protect))
-        .with_state(Index::start(folder));
+        .with_state(Index::start(catalog));
     listener.set_nonblocking(true)?;
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -89,27 +91,44 @@ async fn page() -> Answer {
     Ok(([(header::CONTENT_SECURITY_POLICY, page.policy())], Html(html)).into_response())
 }
 
-async fn status(State(index): Shared) -> Json<Status> {
-    Json(index.status())
+async fn status(State(index): Shared) -> Answer {
+    blocking(move || Ok(Json(index.status()).into_response())).await
 }
 
-async fn runs(State(index): Shared, selection: Query<Search>, order: Query<Order>) -> Answer {
-    blocking(move || Ok(Json(List::new(selection.rows(&index.snapshot()), &order)).into_response()))
-        .await
-}
-
-async fn routes(State(index): Shared, selection: Query<Search>) -> Answer {
+async fn runs(
+    State(index): Shared,
+    Query(selection): Query<Search>,
+    Query(order): Query<Order>,
+) -> Answer {
     blocking(move || {
-        let snapshot = index.snapshot();
-        let rows = selection.rows(&snapshot);
-        let trend = traffic::Trend::new(rows.iter().filter_map(|row| row.timing()).collect());
-        let readable = rows.iter().filter(|row| row.is_readable());
-        let routes = traffic::routes(readable.map(|row| (row.route.as_str(), row.timing())));
-        let newest = rows.first().map_or(0, |row| row.started_ms());
-        let body = serde_json::json!({ "trend": trend, "routes": routes, "newest": newest });
+        let snapshot = selection.snapshot(&index)?;
+        Ok(Json(List::new(selection.rows(&snapshot)?, &order, snapshot.cut_at)).into_response())
+    })
+    .await
+}
+
+async fn routes(State(index): Shared, Query(selection): Query<Search>) -> Answer {
+    blocking(move || {
+        let snapshot = selection.snapshot(&index)?;
+        let rows = selection.rows(&snapshot)?;
+        let requests = || rows.iter().filter_map(|row| row.request());
+        let body = serde_json::json!({
+            "trend": traffic::Trend::new(requests()),
+            "routes": traffic::routes(requests()),
+            "newest": rows.first().map_or(0, |row| row.started_ms()),
+            "cutAt": snapshot.cut_at,
+        });
         Ok(Json(body).into_response())
     })
     .await
+}
+
+fn merge(index: &Index, selection: &Search) -> Result<(Sum, Source), Refusal> {
+    let snapshot = selection.snapshot(index)?;
+    let chosen = selection.choose(&snapshot)?.of_one_mode(None);
+    let sum = chosen.sum(&index.catalog.folder, |_| Ok(()))?;
+    let source = chosen.source(&sum);
+    Ok((sum, source))
 }
 
 #[derive(Deserialize)]
@@ -124,34 +143,56 @@ impl Scope {
     }
 }
 
-async fn profile(State(index): Shared, selection: Query<Search>, scope: Query<Scope>) -> Answer {
+async fn profile(
+    State(index): Shared,
+    Query(selection): Query<Search>,
+    Query(scope): Query<Scope>,
+) -> Answer {
     blocking(move || {
-        let snapshot = index.snapshot();
-        let chosen = selection.choose(&snapshot)?;
-        let sum = scope.apply(chosen.sum(&index.folder, |_| Ok(()))?)?;
-        Ok(Json(Document::new(&sum, chosen.source(&sum))).into_response())
+        let (sum, source) = merge(&index, &selection)?;
+        Ok(Json(Document::new(&scope.apply(sum)?, source)).into_response())
+    })
+    .await
+}
+
+async fn timeline(
+    State(index): Shared,
+    Query(selection): Query<Search>,
+    Query(scope): Query<Scope>,
+) -> Answer {
+    blocking(move || {
+        let sum = scope.apply(merge(&index, &selection)?.0)?;
+        Ok(Json(TimelineView::new(&sum).map_err(Refusal::bad_request)?).into_response())
     })
     .await
 }
 
 #[derive(Deserialize)]
 struct Listed {
-    function: usize,
+    name: String,
+    file: Option<String>,
+    line: u32,
     metric: Metric,
 }
 
 async fn listing(
     State(index): Shared,
     Extension(folder): Extension<Option<SourceFolder>>,
-    selection: Query<Search>,
-    wanted: Query<Listed>,
+    Query(selection): Query<Search>,
+    Query(wanted): Query<Listed>,
 ) -> Answer {
     blocking(move || {
-        let snapshot = index.snapshot();
-        let Sum { profile, .. } = selection.choose(&snapshot)?.sum(&index.folder, |_| Ok(()))?;
-        let function = (profile.functions.as_slice().get(wanted.function))
-            .ok_or_else(|| Refusal::bad_request("no such function"))?;
-        let lines = lines::of_function(&profile, FunctionId(wanted.function as u32), wanted.metric);
+        let Sum { profile, .. } = merge(&index, &selection)?.0;
+        // Its position may have changed, if a run has gone since the page was loaded.
+        let is_wanted = |function: &Function| {
+            function.line == wanted.line
+                && function.file.as_ref().map(ToString::to_string) == wanted.file
+                && labels::name(function) == wanted.name
+        };
+        let (function, id) =
+            (profile.functions.as_slice().iter().zip(0..).find(|(one, _)| is_wanted(one)))
+                .ok_or_else(|| Refusal::bad_request("no such function"))?;
+        let lines = lines::of_function(&profile, FunctionId(id), wanted.metric);
         let numbers: Vec<u32> = lines.iter().map(|line| line.number).collect();
         let (lines, withheld) = source::list(folder.as_ref(), function, &profile.run, &numbers);
         Ok(Json(serde_json::json!({ "lines": lines, "withheld": withheld })).into_response())
@@ -182,21 +223,22 @@ struct Export {
 
 async fn export(
     State(index): Shared,
-    selection: Query<Search>,
-    scope: Query<Scope>,
-    wish: Query<Export>,
+    Query(selection): Query<Search>,
+    Query(scope): Query<Scope>,
+    Query(wish): Query<Export>,
 ) -> Answer {
     let format = Format::from_str(&wish.format, false).map_err(Refusal::bad_request)?;
-    let snapshot = index.snapshot();
-    let name = match selection.choose(&snapshot)?.rows[..] {
+    let (shared, search) = (Arc::clone(&index), selection.clone());
+    let snapshot = blocking(move || search.snapshot(&shared)).await?;
+    let name = match exported(&selection, &snapshot, format)?.rows[..] {
         [only] => format!("run-{}", only.id),
         ref rows if format == Format::Xhgui => format!("{}-runs", rows.len()),
         ref rows => format!("sum-of-{}-runs", rows.len()),
     };
     let body = download::stream(move |out| {
-        let chosen = selection.choose(&snapshot)?;
+        let chosen = exported(&selection, &snapshot, format)?;
         if format == Format::Xhgui {
-            return chosen.for_each(&index.folder, |mut run| {
+            return chosen.for_each(&index.catalog.folder, |mut run| {
                 scope
                     .app
                     .then(|| only_application(&mut run))
@@ -205,12 +247,21 @@ async fn export(
                 export::write_xhgui_line(&run, out).map_err(Refusal::internal)
             });
         }
-        let sum = scope.apply(chosen.sum(&index.folder, |_| Ok(()))?)?;
+        let sum = scope.apply(chosen.sum(&index.catalog.folder, |_| Ok(()))?)?;
         export::write(&sum, format, measured(&sum.profile, wish.metric)?, out)
             .map_err(Refusal::bad_request)
     });
     let attachment = format!("attachment; filename=\"{name}{}\"", format.suffix());
     Ok(([(header::CONTENT_DISPOSITION, attachment)], body.await?).into_response())
+}
+
+fn exported<'a>(
+    selection: &Search,
+    snapshot: &'a Snapshot,
+    format: Format,
+) -> Result<Chosen<'a>, Refusal> {
+    let chosen = selection.choose(snapshot)?;
+    Ok(if format == Format::Xhgui { chosen.newest() } else { chosen.of_one_mode(None) })
 }
 
 fn measured(profile: &Profile, metric: Option<Metric>) -> Result<Metric, Refusal> {

@@ -58,7 +58,7 @@ pub async fn receive(
         };
         sanitise(&mut profile);
         identify(&mut profile);
-        keep(&profile, &index.folder).map_err(|error| {
+        keep(&profile, &index.catalog.folder).map_err(|error| {
             terminal::warning(format_args!("refused an upload: {error}"));
             Refusal::new(StatusCode::INSUFFICIENT_STORAGE, error)
         })?;

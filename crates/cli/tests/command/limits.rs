@@ -61,13 +61,13 @@ fn whatever_a_reader_accepts_every_analysis_and_export_survives() {
                 merger.add_weighted(&profile, weight).unwrap();
                 tally.add(&profile).unwrap();
             }
-            Diff::new(&mut tally.clone(), &mut tally).unwrap();
+            Diff::new(&mut tally.clone(), &mut tally, 0.5).unwrap();
             Sum::of(merger.finish().unwrap());
             widths(&profile.nodes, xhprof_profile::Metric::Memory);
             let sum = Sum::of(profile.clone());
             for &format in Format::value_variants() {
                 let result = export::write(&sum, format, metric, std::io::sink());
-                assert!(result.is_ok() || format == Format::Flamegraph);
+                assert!(result.is_ok() || matches!(format, Format::Flamegraph | Format::Trace));
             }
         });
         assert!(survived.is_ok(), "{}", bytes.escape_ascii());

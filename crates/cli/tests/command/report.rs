@@ -92,15 +92,20 @@ fn a_function_that_moved_stays_one_row() {
 }
 
 #[test]
-fn modes_do_not_merge_but_one_can_be_chosen() {
+fn of_two_modes_the_commoner_is_taken_and_the_other_can_be_chosen() {
     let sandbox = Sandbox::with_shop();
     sandbox.save("sampled.json", &sampled(shop()));
-    sandbox.xhprof("report .").refuses("do not mix");
+    sandbox.save("second.json", &shop());
+    sandbox
+        .xhprof("report .")
+        .exits(0)
+        .shows("Using 2 hierarchical runs and leaving out 1 sampled run");
+    sandbox.xhprof("check . -r time<=1s").exits(0).shows("1 rule on 3 runs");
     assert_eq!(
         sandbox.xhprof("report . --mode sampled --json").json()["total"],
         json!({"wall_ns": 100_000_000})
     );
-    sandbox.xhprof("report . --url /other").refuses("leave none of 2 runs");
+    sandbox.xhprof("report . --url /other").refuses("no run in . passes --url");
 }
 
 #[test]

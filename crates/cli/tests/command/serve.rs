@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 use ureq::http::{Request, Response};
-use xhprof_profile::{NodeId, Profile, Reason, SampleRun, Timeline, file};
+use xhprof_profile::{NodeId, Profile, Reason, SampleRun, Samples, file};
 
 use crate::{
     import::{gzip, xhgui_upload},
@@ -216,7 +216,15 @@ fn route_figures_leave_out_triggered_and_slow_only_runs() {
         "status=failed",
     ];
     assert_eq!(filters.map(|query| list(query)["matched"].as_u64().unwrap()), [1, 1, 22, 2, 0]);
-    assert_eq!(viewer.ask("/api/profile", b"").0, 409);
+    let source = &viewer.ask("/api/profile", b"").1["source"];
+    assert_eq!([&source["runs"], &source["otherMode"]], [22, 1]);
+    assert_eq!(
+        ["slower=0.19s", "band=slowest", "band=middle"]
+            .map(
+                |query| list(&format!("kind=typical&mode=hierarchical&{query}"))["matched"].clone()
+            ),
+        [1, 1, 10]
+    );
 }
 
 #[test]
@@ -383,7 +391,7 @@ fn an_export_of_gigabytes_starts_at_once() {
     let sandbox = Sandbox::new();
     let mut run = sampled(profile(&[(&"f".repeat(1 << 20), 0, 1)]));
     let runs = vec![SampleRun { first_tick: 1, count: 1_000_000, node: NodeId(1) }];
-    run.timeline = Some(Timeline { interval_us: 100, depth: 9, runs, dropped: 0 });
+    run.samples = Some(Samples { interval_us: 100, depth: 9, runs, dropped: 0 });
     sandbox.save("runs/long.xhprof.json", &run);
     let viewer = Viewer::on_any_port(&sandbox);
     viewer.rows(1);

@@ -157,6 +157,8 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(arguments).current_dir(self.0.path()).env("TMPDIR", self.0.path());
+        command.env("XDG_CACHE_HOME", self.path(".cache")).env_remove("XHPROF_FOLDER");
+        command.env_remove("GITHUB_ACTIONS").env_remove("GITHUB_WORKSPACE");
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
     }

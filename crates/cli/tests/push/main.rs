@@ -40,7 +40,9 @@ fn run_of(url: &str, paths: usize) -> Profile {
         lines: Vec::new(),
         heap: None,
         io: Default::default(),
+        samples: None,
         timeline: None,
+        last_seen: None,
         capture: Default::default(),
     }
 }

@@ -3,6 +3,7 @@
 import { queryString, redraw } from "app/address.js";
 
 const POLL_MS = 700;
+const PATIENCE_MS = 4000;
 
 /** @type {Boot} */
 export const boot = JSON.parse(document.getElementById("boot")?.textContent ?? "");
@@ -11,10 +12,12 @@ export const boot = JSON.parse(document.getElementById("boot")?.textContent ?? "
 export const server = { status: null, failure: null };
 
 export class Refusal extends Error {
-  /** @param {number} status zero if the server did not answer @param {string} message */
-  constructor(status, message) {
+  /** @param {number} status zero if the server did not answer @param {string} message
+   * @param {string} [mode] that of a baseline which the other side does not share */
+  constructor(status, message, mode) {
     super(message);
     this.status = status;
+    this.mode = mode;
   }
 }
 
@@ -27,8 +30,10 @@ async function request(name, values, signal) {
   });
   if (response.ok) return response;
   const isJson = response.headers.get("Content-Type") === "application/json";
-  const message = isJson ? (await response.json()).message : await response.text();
-  throw new Refusal(response.status, message || response.statusText);
+  const { message, mode } = isJson
+    ? await response.json()
+    : { message: await response.text(), mode: undefined };
+  throw new Refusal(response.status, message || response.statusText, mode);
 }
 
 /**
@@ -95,7 +100,7 @@ export class Resource {
 export async function watchServer() {
   const before = JSON.stringify(server);
   try {
-    server.status = await (await request("status", {})).json();
+    server.status = await (await request("status", {}, AbortSignal.timeout(PATIENCE_MS))).json();
     server.failure = null;
   } catch (error) {
     server.failure = /** @type {Error} */ (error).message;

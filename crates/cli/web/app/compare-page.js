@@ -6,7 +6,7 @@ import { Resource } from "app/api.js";
 import { flamePane } from "app/flame-pane.js";
 import { FlameTree } from "app/flame-tree.js";
 import { METRIC_NAMES, amount, relative, signed } from "app/format.js";
-import { detailPanel, entry } from "app/function-panel.js";
+import { detailPanel, entry, missingPanel } from "app/function-panel.js";
 import { chosenFunction, functionLink, matching, remembered, shortPlace } from "app/functions.js";
 import { extent, pending, title } from "app/source.js";
 import { sortedTable } from "app/table.js";
@@ -26,6 +26,15 @@ const treeOf = remembered(
       sides.map(({ source }, side) => ({ own: tree.own[side], width: tree.width[side], runs: source.runs })),
     ),
 );
+
+const noiseOf = remembered((/** @type {Comparison} */ { changes }) => {
+  const real = new Set(
+    changes
+      .filter((row) => row.inclusive.verdict !== "noise" || row.own.verdict !== "noise")
+      .map((row) => row.function),
+  );
+  return (/** @type {number} */ id) => !real.has(id);
+});
 
 /** @param {Change} change */
 const delta = ({ before, after }) => after - before;
@@ -63,13 +72,19 @@ export function comparePage() {
     metrics: metricChoices(metrics, metric),
     pane: isTable
       ? changesPane(comparison, chosen)
-      : flamePane({ tree: treeOf(comparison), functions, metric, estimated: tree.estimated }),
-    panel: row ? changePanel(comparison, row) : largestChanges(comparison),
+      : flamePane({
+          tree: treeOf(comparison),
+          functions,
+          metric,
+          estimated: tree.estimated,
+          isNoise: noiseOf(comparison),
+        }),
+    panel: row ? changePanel(comparison, row) : fn ? missingPanel() : largestChanges(comparison),
   })}`;
 }
 
 /** @param {Comparison} comparison */
-function heading({ sides, metric, total }) {
+function heading({ sides, metric, total, verdict, advice }) {
   const { before, after } = params();
   const side = (/** @type {0 | 1} */ index) => {
     const runs = parse([before, after][index]);
@@ -84,21 +99,16 @@ function heading({ sides, metric, total }) {
       </div>
     </section>`;
   };
-  const verdict = {
-    real: "More than noise",
-    noise: `Within noise of ±${amount(metric, total.noise)}`,
-    unknown: "One run a side: noise unknown",
-  }[total.verdict];
   return html`<header class="sides">
     ${side(0)} ${side(1)}
     <section class="card side verdict">
       <div class="title">
         <h2>${METRIC_NAMES[metric]} per run</h2>
         <h1>${difference(metric, total)} <small>${relative(total)}</small></h1>
-        <p class="details">${verdict}</p>
+        <p class="details" title=${advice ?? ""}>${verdict}</p>
       </div>
       <div class="total">
-        <a class="button" href=${amended({ before: after, after: before, zoom: null, fn: null })}>Swap</a>
+        <a class="button" href=${amended({ before: after, after: before, zoom: null })}>Swap</a>
       </div>
     </section>
   </header>`;
@@ -145,12 +155,12 @@ function changesPane({ functions, changes, metric, metrics }, chosen) {
   const rows = matches ? changes.filter((row) => matches[row.function]) : changes;
   return html`<div class="toolbar">${searchBox("find", "Search functions and files")}</div>
     <div class="changes">
-      ${sortedTable({ columns, rows, sort: "own", rowClass: (row) => (row.function === chosen ? "chosen" : "") })}
+      ${sortedTable({ columns, rows, sort: "own", key: (row) => row.function, rowClass: (row) => (row.function === chosen ? "chosen" : "") })}
     </div>`;
 }
 
 /** @param {Comparison} comparison */
-function largestChanges({ functions, changes, metric, worse, better }) {
+function largestChanges({ functions, changes, metric, worse, better, parts, io, advice }) {
   const list = (/** @type {string} */ heading, /** @type {number[]} */ ids) => {
     const rows = ids
       .slice(0, LARGEST_CHANGES)
@@ -167,7 +177,33 @@ function largestChanges({ functions, changes, metric, worse, better }) {
       }`;
   };
   return html`<aside class="card panel" aria-label="Largest changes">
-    ${list("Costs more", worse)}${list("Costs less", better)}
+    ${
+      parts.length === 0
+        ? ""
+        : html`<h3>By kind</h3>
+            <ol aria-label="By kind">
+              ${parts.map(
+                ({ kind, title, wall }) =>
+                  html`<li>
+                    <span><i class="swatch part-${kind}"></i> ${title}</span
+                    ><b>${difference("wall", wall)}</b>
+                  </li>`,
+              )}
+            </ol>`
+    }
+    ${io.length === 0 ? "" : html`<h3>I/O that is new, more frequent or slower</h3>`}
+    ${io.slice(0, LARGEST_CHANGES).map(
+      ({ label, place, count: sent, wall }) =>
+        html`<div class="finding">
+          <p>
+            <span>${amount("calls", sent.before)} → ${amount("calls", sent.after)} calls</span
+            ><b>${difference("wall", wall)}</b>
+          </p>
+          <span class="sql">${label}</span>
+          <div class="issuer">${place?.text}</div>
+        </div>`,
+    )}
+    ${list("Costs more", worse)}${list("Costs less", better)}${advice ? html`<p class="hint">${advice}</p>` : ""}
   </aside>`;
 }
 

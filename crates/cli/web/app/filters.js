@@ -5,7 +5,7 @@ import { amended, go, link, params, parse, queryString, selection } from "app/ad
 import { server } from "app/api.js";
 import { amount, count, moment } from "app/format.js";
 import "app/plot.js";
-import { figure, message, searchBox } from "app/widgets.js";
+import { FRESH_LIST, cutAtStart, figure, message, notice, searchBox } from "app/widgets.js";
 
 /** @type {[parameter: string, title: string, options: [value: string, text: string][]][]} */
 const MENUS = [
@@ -27,6 +27,9 @@ const MENUS = [
       ["", "Any status"],
       ["ok", "Succeeded"],
       ["failed", "Failed"],
+      ["4xx", "4xx"],
+      ["5xx", "5xx"],
+      ["killed", "Killed"],
     ],
   ],
   [
@@ -55,7 +58,7 @@ export function filterBar() {
   const menus = MENUS.map(([name, title, options]) => {
     const replaced = name === "minutes" ? { from: null, to: null } : {};
     const changed = (/** @type {{ target: HTMLSelectElement }} */ event) =>
-      go(amended({ [name]: event.target.value, page: null, ...replaced }));
+      go(amended({ [name]: event.target.value, ...FRESH_LIST, ...replaced }));
     return html`<select class=${now[name] ? "set" : ""} aria-label=${title} @change=${changed}>
       ${options.map(
         ([value, text]) =>
@@ -64,11 +67,13 @@ export function filterBar() {
     </select>`;
   });
   const chip = (/** @type {string} */ text, /** @type {Params} */ without) =>
-    html`<a class="chip" title="Remove this filter" href=${amended({ ...without, page: null })}
+    html`<a class="chip" title="Remove this filter" href=${amended({ ...without, ...FRESH_LIST })}
       ><span>${text}</span></a
     >`;
   return html`<div class="toolbar filters">
-    ${searchBox("q", "Search URLs, hosts and labels")} ${menus}
+    ${searchBox("q", "Search URLs, hosts and labels")} ${searchBox("slower", "Slower than (ms)", "")} ${menus}
+    ${now.band ? chip(now.band === "slowest" ? "The slowest 5%" : "The middle half", { band: null }) : ""}
+    ${/^\d+$/.test(now.status ?? "") ? chip(`Status ${now.status}`, { status: null }) : ""}
     ${now.route ? chip(`Route ${now.route}`, { route: null }) : ""}
     ${now.from ? chip(`From ${moment(Number(now.from))}`, { from: null }) : ""}
     ${now.to ? chip(`Until ${moment(Number(now.to))}`, { to: null }) : ""}
@@ -104,12 +109,65 @@ export function baselineBanner() {
   </p>`;
 }
 
+/** The processes that have run for five seconds or more, as `xhprof top` has them. */
+export function runningNow() {
+  const processes = server.status?.running ?? [];
+  if (processes.length === 0) return "";
+  const row = (/** @type {Presence} */ { id, host, pid, task, age_ns, state, call, place, for_ns, stack }) =>
+    html`<tr data-key=${id}>
+      <td class="quiet extra" title=${host ?? ""}>${pid}</td>
+      <td class="wide">
+        <details>
+          <summary>
+            <b>${cutAtStart(task)}</b> <code>${call}</code>
+            <span class="quiet"
+              >${for_ns < 5e8 ? "" : `for ${amount("wall", for_ns)}`} ${place ? `at ${place}` : ""}</span
+            >
+          </summary>
+          <ol>
+            ${stack.map(([name, at]) => html`<li><code>${name}</code> <span class="quiet">${at}</span></li>`)}
+          </ol>
+        </details>
+      </td>
+      <td>${state}</td>
+      <td class="number">${amount("wall", age_ns)}</td>
+    </tr>`;
+  return html`<section class="card running" aria-label="Running now">
+    <header>
+      <h2>Running now</h2>
+      <span class="hint">Processes that have been profiled for five seconds or more.</span>
+    </header>
+    <table>
+      <thead>
+        <tr>
+          <th class="extra">PID</th>
+          <th class="wide">Route or job, and its present call</th>
+          <th>State</th>
+          <th class="number">Age</th>
+        </tr>
+      </thead>
+      <tbody>
+        ${processes.map(row)}
+      </tbody>
+    </table>
+  </section>`;
+}
+
+/** @param {{ cutAt: number | null }} list */
+export function olderRuns({ cutAt }) {
+  if (cutAt === null || Number(selection().from ?? 0) > cutAt) return "";
+  return notice(
+    html`There are too many runs to load at once, so this starts at ${moment(cutAt)}.
+      <a href=${amended({ to: cutAt, minutes: null, ...FRESH_LIST })}>Show earlier runs</a>`,
+  );
+}
+
 /** @param {Trend} trend */
 export function summary(trend) {
   if (trend.count < 2) return "";
   return html`<section class="card summary">
     <dl>
-      ${figure("Typical runs", html`<i class="key count"></i><span title="Triggered, slow-only and cut-short runs are left out">${count(trend.count)}</span>`)}
+      ${figure("Typical runs", html`<i class="key count"></i><span title="Left out are triggered, slow-only and cut-short runs, and those of a route's rarer mode">${count(trend.count)}</span>`)}
       ${figure("Median", html`<i class="key median"></i>${amount("wall", trend.median)}`)}
       ${figure("95th percentile", html`<i class="key p95"></i>${amount("wall", trend.p95)}`)}
     </dl>
@@ -124,7 +182,7 @@ export function summary(trend) {
 /** What stands in place of a list while the folder has no runs. */
 export function emptyFolder() {
   const { status } = server;
-  if (!status || status.runs > 0) return null;
+  if (!status || status.runs > 0 || status.running.length > 0) return null;
   if (status.version === 0 || status.waiting > 0) return html`<p class="loading">Reading the folder…</p>`;
   const quoted = (/** @type {string} */ path) =>
     /^[\w/.-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;

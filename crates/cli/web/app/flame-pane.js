@@ -1,25 +1,45 @@
 // The flame graph with its trail, search result and legend, for a profile or a comparison.
 
 import { html } from "lit-html";
-import { amended, go, params } from "app/address.js";
-import "app/flame-graph.js";
+import { amended, choose, go, params } from "app/address.js";
+import { ROW_PIXELS } from "app/bar-chart.js";
+import { layOut } from "app/flame-boxes.js";
 import { amount, counted, metricInText, percent, relative, signed } from "app/format.js";
-import { chosenFunction, colourClass, matching, place, remembered, splitName } from "app/functions.js";
-import { choices, notice, searchBox } from "app/widgets.js";
+import {
+  chosenFunction,
+  colourClass,
+  functionKey,
+  matching,
+  place,
+  remembered,
+  splitName,
+} from "app/functions.js";
+import { choices, legendOf, notice, searchBox } from "app/widgets.js";
 
 /** @typedef {import("app/flame-tree.js").Frame} Frame */
 /** @typedef {import("app/flame-tree.js").FlameTree} FlameTree */
-/** @typedef {{ tree: FlameTree, functions: FunctionTable, metric: Metric, estimated: boolean }} Subject */
+/** @typedef {{ tree: FlameTree, functions: FunctionTable, metric: Metric, estimated: boolean, isNoise?: (id: number) => boolean }} Subject */
 
 const LETTER_PIXELS = 6.6;
+const LOWEST_PIXELS = 320;
 const TRAIL_SHOWN = 4;
 /** Shares of the larger side from which a change gets each deeper colour. */
 const CHANGE_LEVELS = [0.05, 0.2, 0.5];
 
+/** A step in the address is a function's key, or for a bundle a negative number. */
 const trailOf = remembered(
-  (/** @type {FlameTree} */ tree, /** @type {boolean} */ inverted, /** @type {string | undefined} */ zoom) =>
-    tree.trail(inverted, zoom ? zoom.split(".").map(Number).filter(Number.isInteger) : []),
+  (
+    /** @type {FlameTree} */ tree,
+    /** @type {FunctionTable} */ functions,
+    /** @type {boolean} */ inverted,
+    /** @type {string | undefined} */ zoom,
+  ) => {
+    const step = (/** @type {string} */ text) =>
+      /^-\d+$/.test(text) ? Number(text) : (chosenFunction(functions, text) ?? NaN);
+    return tree.trail(inverted, zoom ? zoom.split(".").map(step) : []);
+  },
 );
+const placedOf = remembered(layOut);
 const searchOf = remembered(
   (/** @type {FlameTree} */ tree, /** @type {boolean[] | null} */ matches) => matches && tree.search(matches),
 );
@@ -36,7 +56,7 @@ function changeClass({ values: [before, after] }) {
 export function flamePane(subject) {
   const { tree, functions, metric } = subject;
   const { inverted, zoom, find, fn } = params();
-  const trail = trailOf(tree, Boolean(inverted), zoom);
+  const trail = trailOf(tree, functions, Boolean(inverted), zoom);
   const search = searchOf(tree, matching(functions, find ?? ""));
   const [chosen, isComparison] = [chosenFunction(functions, fn), tree.runs.length > 1];
   const isInvertedRoot = (/** @type {Frame} */ frame) => Boolean(inverted) && frame === trail[0];
@@ -46,40 +66,60 @@ export function flamePane(subject) {
     return isInvertedRoot(frame) ? "All self cost" : functions.name[frame.step];
   };
   const zoomed = (/** @type {number[]} */ steps) => {
-    const last = steps.at(-1) ?? -1;
-    return amended({ zoom: steps.join("."), fn: last < 0 ? null : last });
+    const keys = steps.map((step) => (step < 0 ? step : functionKey(functions, step)));
+    // Which functions a bundle holds depends on the runs, so a step to one of them passes it over.
+    const lasting = keys.filter(
+      (key, index) => typeof key === "string" || steps.slice(index).every((step) => step < 0),
+    );
+    return amended({
+      ...choose("fn", (steps.at(-1) ?? -1) < 0 ? null : keys.at(-1)),
+      zoom: lasting.join("."),
+    });
   };
   const steps = trail.slice(1).map((frame) => frame.step);
 
-  /** @type {import("app/flame-graph.js").Picture} */
+  const label = (/** @type {Frame} */ frame, /** @type {number} */ pixels) => {
+    const name = nameOf(frame);
+    if ((name.length + 1) * LETTER_PIXELS < pixels) return name;
+    // A number that is cut off would read as another.
+    return frame.step < 0 ? "…" : splitName(name)[1].slice(0, 400);
+  };
+  const look = (/** @type {Frame} */ frame) => {
+    const isFunction = frame.step >= 0 && !isInvertedRoot(frame);
+    const isMatch = frame.step < 0 ? search?.holdsMatch(frame) : isFunction && search?.matches[frame.step];
+    const plain = isFunction ? colourClass(functions, frame.step) : "kind-marker";
+    const change = () => (frame.step < 0 || subject.isNoise?.(frame.step) ? "same" : changeClass(frame));
+    return {
+      style: isMatch ? "match" : isComparison ? change() : plain,
+      isFaint: search ? !isMatch : frame.step < 0,
+      isChosen: isFunction && frame.step === chosen,
+    };
+  };
+
+  /** @type {import("app/bar-chart.js").Picture<import("app/flame-boxes.js").Placed>} */
   const picture = {
-    tree,
-    root: trail[trail.length - 1],
-    label(frame, pixels) {
-      const name = nameOf(frame);
-      if ((name.length + 1) * LETTER_PIXELS < pixels) return name;
-      // A number that is cut off would read as another.
-      return frame.step < 0 ? "…" : splitName(name)[1].slice(0, 400);
+    scene(pixels) {
+      const placed = placedOf(tree, trail[trail.length - 1], pixels);
+      return {
+        boxes: placed.map((data) => ({
+          x: data.x,
+          y: data.y,
+          width: data.width,
+          data,
+          label: label(data.frame, data.width),
+          ...look(data.frame),
+        })),
+        height: placed.reduce((most, { y }) => Math.max(most, y + ROW_PIXELS), LOWEST_PIXELS),
+      };
     },
-    classes(frame) {
-      const isFunction = frame.step >= 0 && !isInvertedRoot(frame);
-      const plain = isFunction ? colourClass(functions, frame.step) : "kind-marker";
-      const isMatch = frame.step < 0 ? search?.holdsMatch(frame) : isFunction && search?.matches[frame.step];
-      return [
-        isComparison ? changeClass(frame) : plain,
-        frame.step < 0 ? "bundle" : "",
-        !search ? "" : isMatch ? "match" : "dimmed",
-        isFunction && frame.step === chosen ? "chosen" : "",
-      ].join(" ");
-    },
-    describe: (frame) =>
+    describe: ({ frame }) =>
       html` <strong>${frame.step < 0 ? `${nameOf(frame)}: zoom in to see them` : nameOf(frame)}</strong>
         <span class="place">${frame.step < 0 ? "" : place(functions, frame.step)}</span>
         <span
           >${figures(subject, frame.values)}${inverted || frame.step < 0 ? "" : selfCost(subject, frame)}</span
         >`,
-    zoomIn: (further) => go(zoomed([...steps, ...further])),
-    zoomOut: () => go(zoomed(steps.slice(0, -1))),
+    pick: (placed) => go(zoomed([...steps, ...placed.steps])),
+    keys: { Backspace: () => go(zoomed(steps.slice(0, -1))) },
   };
 
   const crumbs = trail
@@ -101,6 +141,7 @@ export function flamePane(subject) {
       >
     </div>
     ${subject.estimated ? notice("Some call paths are estimated from caller and callee pairs. The tables are exact.") : ""}
+    ${zoom && trail.length <= zoom.split(".").length ? notice("The call path in this address is not in these runs, so this is as near as it gets.") : ""}
     <nav class="trail" aria-label="Zoom">
       ${
         trail.length === 1
@@ -117,12 +158,12 @@ export function flamePane(subject) {
     </nav>
     ${
       tree.total.width > 0
-        ? html`<flame-graph
+        ? html`<bar-chart
             tabindex="0"
             role="application"
             .picture=${picture}
             aria-label="Flame graph. Arrow keys move, Enter zooms in, Backspace zooms out."
-          ></flame-graph>`
+          ></bar-chart>`
         : html`<p class="nothing">
             ${metric === "wall" ? "No time was recorded. A run shorter than the sampling interval has no samples." : "No call path cost any of this."}
           </p>`
@@ -160,7 +201,7 @@ function legend(isComparison) {
   const entries = isComparison
     ? [
         ["Less", ["less-3", "less-2", "less-1"]],
-        ["Within 5%", ["same"]],
+        ["Within 5%, or noise", ["same"]],
         ["More", ["more-1", "more-2", "more-3"]],
       ]
     : [
@@ -170,10 +211,5 @@ function legend(isComparison) {
         ["Template, hook or job", ["kind-section"]],
         ["Compilation", ["kind-compilation"]],
       ];
-  return html`<p class="legend">
-    ${entries.map(
-      ([text, colours]) =>
-        html`<span>${colours.map((colour) => html`<i class="swatch ${colour}"></i>`)}${text}</span>`,
-    )}
-  </p>`;
+  return legendOf(entries);
 }

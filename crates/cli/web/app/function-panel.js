@@ -1,13 +1,13 @@
 // The side panel: where to look first, or all about one function.
 
 import { html } from "lit-html";
-import { amended, params } from "app/address.js";
+import { amended, choose, params } from "app/address.js";
 import { count, percent } from "app/format.js";
 import { fileOf, functionLink, place, remembered, shortPlace, splitName } from "app/functions.js";
 import { describe, times } from "app/io.js";
 import { linesSection } from "app/lines.js";
 import { shareOf } from "app/profile-tables.js";
-import { announce, figure } from "app/widgets.js";
+import { announce, cutAtStart, figure } from "app/widgets.js";
 
 /** @typedef {import("app/profile-page.js").View} View */
 
@@ -26,18 +26,34 @@ export function entry(functions, id, first, second, where = shortPlace(functions
   </li>`;
 }
 
+/** @param {unknown} title @param {unknown} content */
+export function closablePanel(title, content) {
+  return html`<aside class="card panel detail" aria-label="Details">
+    <header>
+      <h2>${title}</h2>
+      <a class="close" href=${amended(choose())} aria-label="Close" title="Close (Esc)"></a>
+    </header>
+    ${content}
+  </aside>`;
+}
+
+/** For an address that names what the runs do not have. */
+export function missingPanel() {
+  return closablePanel(
+    "Not in these runs",
+    html`<p class="hint">This address names a function or a query that none of them has.</p>`,
+  );
+}
+
 /** A panel about one function: its name and place, then `content`.
  * @param {FunctionTable} functions @param {number} id @param {unknown} content */
 export function detailPanel(functions, id, content) {
   const [[prefix, name], file] = [splitName(functions.name[id]), fileOf(functions, id)];
   const [path, line] = [file?.split("/").map(encodeURIComponent).join("/"), functions.line[id] || 1];
   const copy = () => navigator.clipboard.writeText(place(functions, id)).then(() => announce("Copied"));
-  return html`<aside class="card panel detail" aria-label="Function">
-    <header>
-      <h2><span class="prefix">${prefix}</span>${name}</h2>
-      <a class="close" href=${amended({ fn: null, all: null })} aria-label="Close" title="Close (Esc)"></a>
-    </header>
-    ${
+  return closablePanel(
+    html`<span class="prefix">${prefix}</span>${name}`,
+    html` ${
       file === null
         ? ""
         : html`<p class="location">${place(functions, id)}</p>
@@ -51,8 +67,31 @@ export function detailPanel(functions, id, content) {
               }
             </p>`
     }
-    ${content}
-  </aside>`;
+    ${content}`,
+  );
+}
+
+/** All that sent one query, request or command. @param {View} view @param {Operation} operation */
+export function operationPanel(
+  { profile: { functions }, mean },
+  { label, statuses, count: sent, wall, issuers },
+) {
+  return closablePanel(
+    label,
+    html`<dl>
+        ${sent > 0 ? figure("Calls", mean(sent, "calls")) : ""} ${figure("Time", mean(wall, "wall"))}
+        ${statuses ? figure("Status", statuses) : ""}
+      </dl>
+      ${section("Callers", issuers, (issuer) =>
+        entry(
+          functions,
+          issuer.function,
+          mean(issuer.wall, "wall"),
+          issuer.count > 0 ? `${mean(issuer.count, "calls")}×` : "",
+          cutAtStart(issuer.text),
+        ),
+      )}`,
+  );
 }
 
 /** @param {View} view @param {number} sum */
@@ -103,7 +142,7 @@ export function overviewPanel(view) {
         : html` <h3>
               ${repeated.every(({ kind }) => kind === "sql") ? "Repeated queries" : "Repeated I/O"}
               <a
-                href=${amended({ tab: repeated[0].kind === "sql" ? "queries" : "io", sort: null, find: null })}
+                href=${amended({ tab: repeated[0].kind === "sql" ? "queries" : "io", sort: null, what: null })}
                 >All</a
               >
             </h3>
@@ -135,7 +174,12 @@ const relativesOf = remembered(
       const call = (other, ifRecursive) => {
         const index = recursive.get(row);
         const sum = index === undefined ? calls.cost[metric][row] : ifRecursive[metric][index];
-        return { id: other, sum, calls: calls.cost.calls?.[row], isInner: sum === 0 && index !== undefined };
+        return {
+          id: other,
+          sum,
+          calls: calls.cost.calls?.[row],
+          isInner: other === id || (sum === 0 && index !== undefined),
+        };
       };
       if (calls.callee[row] === id) callers.push(call(calls.caller[row], calls.entering));
       if (calls.caller[row] === id) callees.push(call(calls.callee[row], calls.asCallee));
@@ -161,7 +205,7 @@ function section(title, items, show) {
 /** @param {View} view @param {number} id */
 export function functionPanel(view, id) {
   const {
-    profile: { functions, own, inclusive, tree },
+    profile: { functions, own, inclusive, tree, overlapping },
     metric,
     mean,
   } = view;
@@ -183,6 +227,7 @@ export function functionPanel(view, id) {
       </dl>
       ${linesSection(view, id)} ${section("Callers", callers, relative)}
       ${section("Callees", callees, relative)}
+      ${overlapping.includes(id) ? html`<p class="hint">Some callees call it again, so their costs overlap.</p>` : ""}
       ${
         path.length < 2
           ? ""

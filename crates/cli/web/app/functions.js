@@ -1,7 +1,8 @@
 // How functions are named, placed and found.
 
 import { html } from "lit-html";
-import { amended } from "app/address.js";
+import { amended, choose } from "app/address.js";
+import { cutAtStart } from "app/widgets.js";
 
 const HUES = 6;
 /** The kinds that are not the program's code. @type {Record<string, string | undefined>} */
@@ -66,15 +67,16 @@ export function splitName(name) {
 /** @param {FunctionTable} functions @param {number} id */
 export function functionName(functions, id) {
   const [prefix, rest] = splitName(functions.name[id]);
+  const isPath = ["file", "compile"].includes(functions.kind[id]);
   return html`<span class="name" title=${functions.name[id]}
-    ><span class="prefix">${prefix}</span><span>${rest}</span></span
+    ><span class="prefix">${prefix}</span>${isPath ? cutAtStart(rest) : html`<span>${rest}</span>`}</span
   >`;
 }
 
 /** A link that shows the function in the side panel.
  * @param {FunctionTable} functions @param {number} id */
 export function functionLink(functions, id) {
-  return html`<a class="function" href=${amended({ fn: id })}
+  return html`<a class="function" href=${functionAddress(functions, id)}
     ><i class="swatch ${colourClass(functions, id)}"></i>${functionName(functions, id)}</a
   >`;
 }
@@ -91,10 +93,46 @@ export function colourClass(functions, id) {
   return `hue-${hash % HUES}`;
 }
 
-/** The function that a parameter names, if it is one.
- * @param {FunctionTable} functions @param {string | undefined} parameter */
-export function chosenFunction(functions, parameter) {
-  return parameter && Number(parameter) in functions.name ? Number(parameter) : null;
+/** A short word for a text, to put in an address. @param {string} text */
+export function digest(text) {
+  let [first, second] = [17, 23];
+  for (let at = 0; at < text.length; at++) {
+    first = Math.imul(first ^ text.charCodeAt(at), 0x01000193);
+    second = Math.imul(second + text.charCodeAt(at), 0x5bd1e995) ^ (second >>> 15);
+  }
+  return ((first >>> 0) * 2 ** 14 + (second >>> 18)).toString(36);
+}
+
+/** A function's position depends on the runs that are merged, so an address holds a digest of its name. */
+const keysOf = remembered((/** @type {FunctionTable} */ functions) => {
+  /** @type {Map<string, number>} */
+  const ids = new Map();
+  const keys = functions.name.map((name, id) => {
+    const needsPlace = /\{closure|@anonymous/.test(name) || ["file", "compile"].includes(functions.kind[id]);
+    const short = digest(
+      `${name}\n${needsPlace ? place(functions, id) : fileOf(functions, id)?.split("/").at(-1)}`,
+    );
+    const key = ids.has(short) ? digest(`${short}\n${place(functions, id)}`) : short;
+    ids.set(key, id);
+    return key;
+  });
+  return { keys, ids };
+});
+
+/** @param {FunctionTable} functions @param {number} id */
+export function functionKey(functions, id) {
+  return keysOf(functions).keys[id];
+}
+
+/** This page, with the function in the side panel. @param {FunctionTable} functions @param {number} id */
+export function functionAddress(functions, id) {
+  return amended(choose("fn", functionKey(functions, id)));
+}
+
+/** The function that has this key, if there is one.
+ * @param {FunctionTable} functions @param {string | undefined} key */
+export function chosenFunction(functions, key) {
+  return key ? (keysOf(functions).ids.get(key) ?? null) : null;
 }
 
 const searchTexts = remembered((/** @type {FunctionTable} */ functions) =>

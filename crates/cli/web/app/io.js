@@ -1,9 +1,9 @@
 // A profile's queries and other I/O, and its time by kind.
 
 import { html } from "lit-html";
-import { amended, params } from "app/address.js";
+import { amended, choose, params } from "app/address.js";
 import { amount, count } from "app/format.js";
-import { chosenFunction, place } from "app/functions.js";
+import { digest, functionAddress, place } from "app/functions.js";
 import { sortedTable } from "app/table.js";
 import { meter, searchBox } from "app/widgets.js";
 
@@ -38,26 +38,26 @@ export function splitHeading({ profile: { facts }, mean }) {
   </div>`;
 }
 
+/** @param {Operation} operation */
+export function operationKey({ kind, label, hasDetail, issuers }) {
+  return digest(`${kind}\n${label}\n${hasDetail ? "" : issuers[0]?.text}`);
+}
+
 /** What it asks for, and the lines behind it. @param {View} view @param {Operation} operation @param {number} most */
 export function describe({ profile: { functions }, mean }, operation, most) {
-  const site = (/** @type {Site} */ { function: id, text }) =>
-    html`<a title="${functions.name[id]} ${place(functions, id)}" href=${amended({ fn: id })}>${text}</a>`;
   const { issuers, label, statuses } = operation;
-  const issuer = (/** @type {Operation["issuers"][0]} */ { site: at, repeatedBy, count: sent }) =>
+  const address = amended(choose("op", operationKey(operation)));
+  const issuer = (/** @type {Issuer} */ { function: id, text, count: sent }) =>
     html`<div class="issuer">
       ${issuers.length > 1 && sent > 0 ? `${mean(sent, "calls")}×` : ""}
-      ${site(at)}${
-        repeatedBy === null
-          ? ""
-          : repeatedBy.text === at.text
-            ? ", in a loop"
-            : html`, in the loop at ${site(repeatedBy)}`
-      }
+      <a title="${functions.name[id]} ${place(functions, id)}" href=${functionAddress(functions, id)}
+        >${text}</a
+      >
     </div>`;
-  return html`<a class="sql" href=${amended({ fn: operation.function })}
+  return html`<a class="sql" href=${address}
       >${label}${statuses ? html` <span class="quiet">→ ${statuses}</span>` : ""}</a
     >${issuers.slice(0, most).map(issuer)}
-    ${issuers.length > most ? html`<div class="issuer">and ${count(issuers.length - most)} more</div>` : ""}`;
+    ${issuers.length > most ? html`<div class="issuer"><a href=${address}>and ${count(issuers.length - most)} more</a></div>` : ""}`;
 }
 
 /** How often it was done; of several runs, in the one that did it most. @param {Operation} operation */
@@ -67,19 +67,19 @@ export function times({ most, repeated }) {
 
 /** @param {View} view @param {Operation[]} operations @param {boolean} areQueries */
 export function operationsPane(view, operations, areQueries) {
-  const { facts, functions, source, hasDetails } = view.profile;
+  const { facts, source, hasDetails } = view.profile;
   const hint = hasDetails
     ? ""
     : html`<p class="notice">
         Set <code>xhprof.collect_additional_info = 1</code> to get the shapes of queries, URLs and keys.
       </p>`;
   if (operations.length === 0) {
-    const isKnown = facts.queries !== null;
+    const isKnown = facts.split !== null;
     return html`<p class="nothing">
-      ${!isKnown ? "None was recorded." : areQueries ? "No database queries were sent." : "There was none."}
+      ${!isKnown ? `${areQueries ? "Queries were" : "I/O was"} not recorded in this profile.` : areQueries ? "No database queries were sent." : "There was none."}
     </p>`;
   }
-  const { find = "", fn } = params();
+  const { what = "", op } = params();
   /** @type {Column<Operation>[]} */
   const columns = [
     {
@@ -111,15 +111,16 @@ export function operationsPane(view, operations, areQueries) {
       cell: (one) => meter(amount("wall", one.wall / source.runs), one.wall / (facts.wall ?? 0)),
     },
   ];
-  const [wanted, chosen] = [find.trim().toLowerCase(), chosenFunction(functions, fn)];
-  return html`<div class="toolbar">${searchBox("find", areQueries ? "Search queries" : "Search I/O")}</div>
+  const wanted = what.trim().toLowerCase();
+  return html`<div class="toolbar">${searchBox("what", areQueries ? "Search queries" : "Search I/O")}</div>
     ${hint}
     <div class="queries">
       ${sortedTable({
         columns: columns.slice(areQueries ? 1 : 0),
         rows: operations.filter((one) => one.label.toLowerCase().includes(wanted)),
         sort: areQueries && facts.queries !== null ? "calls" : "cost",
-        rowClass: (one) => (one.function === chosen ? "chosen" : ""),
+        key: operationKey,
+        rowClass: (one) => (operationKey(one) === op ? "chosen" : ""),
       })}
     </div>`;
 }

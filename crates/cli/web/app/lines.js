@@ -4,7 +4,7 @@ import { html } from "lit-html";
 import { selection } from "app/address.js";
 import { Resource, boot } from "app/api.js";
 import { percent } from "app/format.js";
-import { remembered } from "app/functions.js";
+import { fileOf, remembered } from "app/functions.js";
 
 /** @typedef {import("app/profile-page.js").View} View */
 
@@ -23,9 +23,17 @@ const costsOf = remembered((/** @type {View} */ { profile: { lines }, metric }, 
 /** @param {View} view @param {number} id */
 export function linesSection(view, id) {
   const { profile, metric, mean } = view;
-  const costs = costsOf(view, id);
+  const [{ functions }, costs] = [profile, costsOf(view, id)];
   if (costs.size === 0) return "";
-  const listing = boot.profile ? null : resource.want({ ...selection(), function: id, metric });
+  const listing = boot.profile
+    ? null
+    : resource.want({
+        ...selection(),
+        name: functions.name[id],
+        line: functions.line[id],
+        file: fileOf(functions, id),
+        metric,
+      });
   const bare = () => [...costs.keys()].sort((a, b) => a - b).map((number) => ({ number, text: null }));
   const line = (/** @type {Listing["lines"][0]} */ { number, text }) => {
     const cost = costs.get(number) ?? 0;

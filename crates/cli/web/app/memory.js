@@ -1,12 +1,12 @@
 // What held a run's memory at its end, and how that memory grew.
 
 import { html } from "lit-html";
-import { amended } from "app/address.js";
 import { amount, count } from "app/format.js";
+import { functionAddress } from "app/functions.js";
 import { meter, notice } from "app/widgets.js";
 
-/** @param {Heap} heap */
-export function memoryPane({ bytes, isComplete, holders, classes, usage, remainder }) {
+/** @param {Heap} heap @param {FunctionTable} functions */
+export function memoryPane({ bytes, isComplete, holders, classes, usage, remainder }, functions) {
   const most = Math.max(1, ...usage);
   const size = (/** @type {number} */ part) => meter(amount("live", part), part / bytes);
   const course = `Memory over time: ${amount("live", most)} at most, ${amount("live", bytes)} at the end`;
@@ -29,7 +29,7 @@ export function memoryPane({ bytes, isComplete, holders, classes, usage, remaind
           html`<tr>
             <td class="wide">
               ${holder.name}
-              ${holder.origin ? html`<div class="issuer">allocated <a href=${amended({ fn: holder.function })}>${holder.origin}</a></div>` : ""}
+              ${holder.origin ? html`<div class="issuer">allocated <a href=${functionAddress(functions, holder.function ?? 0)}>${holder.origin}</a></div>` : ""}
             </td>
             <td class="number">${size(holder.bytes)}</td>
           </tr>`,

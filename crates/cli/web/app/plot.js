@@ -3,6 +3,7 @@
 import { html, render, svg } from "lit-html";
 import { amended, go } from "app/address.js";
 import { amount, counted, period } from "app/format.js";
+import { FRESH_LIST } from "app/widgets.js";
 
 const HEIGHT = 150;
 // A canvas cannot follow the theme, so these suit both.
@@ -80,9 +81,16 @@ class TrendPlot extends HTMLElement {
     ];
     const pick = (/** @type {import("uplot")} */ plot) => {
       const { left, width } = plot.select;
-      const [from, to] = [left, left + width].map((x) => Math.max(0, Math.round(plot.posToVal(x, "x"))));
+      const { start = 0, step = 1 } = this.#trend ?? {};
+      // A point stands in the middle of its step, and its runs anywhere in that.
+      const [first, last] = [left, left + width].map((x) => (plot.posToVal(x, "x") - start) / step - 0.5);
+      const steps =
+        Math.ceil(first) <= last
+          ? [Math.ceil(first), Math.floor(last)]
+          : [Math.round(first), Math.round(last)];
+      const [from, to] = [Math.max(0, start + steps[0] * step), start + (steps[1] + 1) * step - 1];
       plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
-      if (width > 3) go(amended({ from, to, minutes: null, page: null }));
+      if (width > 3) go(amended({ from, to, minutes: null, ...FRESH_LIST }));
     };
     return {
       width: this.clientWidth,

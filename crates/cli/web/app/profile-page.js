@@ -5,13 +5,14 @@ import { amended, link, params, queryString, selection } from "app/address.js";
 import { Resource, boot } from "app/api.js";
 import { flamePane } from "app/flame-pane.js";
 import { FlameTree } from "app/flame-tree.js";
-import { METRIC_NAMES, amount, count, peakMemory } from "app/format.js";
-import { functionPanel, overviewPanel } from "app/function-panel.js";
-import { chosenFunction, remembered } from "app/functions.js";
-import { operationsPane, splitHeading } from "app/io.js";
+import { METRIC_NAMES, amount, count, counted, peakMemory } from "app/format.js";
+import { functionPanel, missingPanel, operationPanel, overviewPanel } from "app/function-panel.js";
+import { chosenFunction, functionAddress, remembered } from "app/functions.js";
+import { operationKey, operationsPane, splitHeading } from "app/io.js";
 import { memoryPane } from "app/memory.js";
 import { functionsPane, groupsPane } from "app/profile-tables.js";
 import { extent, pending, title } from "app/source.js";
+import { timelineParts } from "app/timeline-pane.js";
 import {
   exportMenu,
   figure,
@@ -56,45 +57,79 @@ function scope() {
 export function profilePage() {
   const profile = boot.profile ?? resource.want(scope());
   if (!profile) return pending(resource);
-  const { tab = "flame", metric: wanted = boot.metric, fn } = params();
+  const { tab = "flame", metric: wanted = boot.metric, fn, op } = params();
   const view = viewOf(profile, profile.metrics.find((metric) => metric === wanted) ?? profile.primary);
-  const { functions, tree, io, heap } = profile;
+  const { functions, tree, io, heap, hasTimeline } = profile;
   const [queries, others] = [true, false].map((isSql) => io.filter(({ kind }) => (kind === "sql") === isSql));
   const chosen = chosenFunction(functions, fn);
+  const operation = op ? io.find((one) => operationKey(one) === op) : undefined;
+  const timeline = tab === "timeline" && hasTimeline ? timelineParts(functions, scope()) : null;
   const pane = new Map([
     ["functions", functionsPane],
     ["packages", groupsPane],
     ["queries", () => operationsPane(view, queries, true)],
     ["io", () => operationsPane(view, others, false)],
-    ["memory", heap ? () => memoryPane(heap) : undefined],
+    ["memory", heap ? () => memoryPane(heap, functions) : undefined],
   ]).get(tab);
-  const counted = (/** @type {string} */ name, /** @type {Operation[]} */ { length }) =>
+  const badged = (/** @type {string} */ name, /** @type {Operation[]} */ { length }) =>
     html`${name}${length > 0 ? html` <span class="badge">${count(length)}</span>` : ""}`;
   return html`${heading(view)}${splitHeading(view)}${warnings(profile)}${workbench({
     views: tabs(
       [
         ["flame", "Flame graph"],
+        ...(hasTimeline ? [/** @type {[string, string]} */ (["timeline", "Timeline"])] : []),
         ["functions", "Functions"],
         ["packages", "Packages"],
-        ["queries", counted("Queries", queries)],
-        ["io", counted("Other I/O", others)],
+        ["queries", badged("Queries", queries)],
+        ["io", badged("Other I/O", others)],
         ...(heap ? [/** @type {[string, string]} */ (["memory", "Memory"])] : []),
       ],
-      pane ? tab : "flame",
+      pane || timeline ? tab : "flame",
     ),
-    metrics: html`${boot.profile || !profile.knowsFiles ? "" : appSwitch()}${metricChoices(profile.metrics, view.metric)}`,
-    pane: pane ? pane(view) : flamePane({ ...view, functions, estimated: tree.estimated }),
-    panel: chosen === null ? overviewPanel(view) : functionPanel(view, chosen),
-  })}`;
+    metrics: html`${boot.profile || !profile.knowsFiles ? "" : appSwitch()}${timeline ? "" : metricChoices(profile.metrics, view.metric)}`,
+    pane: timeline?.pane ?? pane?.(view) ?? flamePane({ ...view, functions, estimated: tree.estimated }),
+    panel:
+      (chosen !== null && functionPanel(view, chosen)) ||
+      (operation && operationPanel(view, operation)) ||
+      ((fn || op) && missingPanel()) ||
+      timeline?.panel ||
+      overviewPanel(view),
+  })}${findings(profile)}`;
+}
+
+/** @param {ProfileDocument} profile */
+function findings({ findings, functions }) {
+  if (findings.length === 0) return "";
+  const place = (/** @type {Finding} */ { place, function: id }) =>
+    place &&
+    html`<p>
+      At ${id === null ? place.text : html`<a href=${functionAddress(functions, id)}>${place.text}</a>`}
+    </p>`;
+  return html`<section class="card findings" aria-label="Findings">
+    <header><h2>Findings</h2></header>
+    <ol>
+      ${findings.map(
+        (finding) =>
+          html`<li>
+            <h3>
+              ${finding.title} <span class="quiet">could save ${amount("wall", finding.saving_ns)}</span>
+            </h3>
+            <p>${finding.evidence}</p>
+            ${finding.subject ? html`<p class="sql">${finding.subject}</p>` : ""} ${place(finding)}
+            <p class="quiet">${finding.remedy}</p>
+          </li>`,
+      )}
+    </ol>
+  </section>`;
 }
 
 /** The tree changes with it, and so the zoom cannot stay. */
 function appSwitch() {
   const isOn = Boolean(params().app);
   return html`<nav class="choices scope" aria-label="Frames">
-    <a href=${amended({ app: null, zoom: null })} aria-current=${!isOn}>All code</a>
+    <a href=${amended({ app: null, zoom: null, bar: null })} aria-current=${!isOn}>All code</a>
     <a
-      href=${amended({ app: "true", zoom: null })}
+      href=${amended({ app: "true", zoom: null, bar: null })}
       aria-current=${isOn}
       title="Fold each run of framework frames into one"
       >Only my code</a
@@ -116,6 +151,7 @@ function heading({ profile, mean }) {
     </div>
     <dl>
       ${facts.wall === null ? "" : figure(METRIC_NAMES.wall, mean(facts.wall, "wall"))}
+      ${facts.afterResponse === null ? "" : figure("Until the response", mean(facts.duration, "wall"))}
       ${facts.cpu === null ? "" : figure(METRIC_NAMES.cpu, mean(facts.cpu, "cpu"))}
       ${metrics.includes("memory") ? figure(METRIC_NAMES.memory, mean(total.memory, "memory")) : ""}
       ${facts.peak === null ? "" : figure("Peak memory", peakMemory(facts, source.runs))}
@@ -129,7 +165,15 @@ function heading({ profile, mean }) {
 /** @param {ProfileDocument} profile */
 function warnings({ facts, flaws, source, notices }) {
   const which = source.processes > 1 ? "A" : "The";
+  const other = facts.mode === "sampled" ? "hierarchical" : "sampled";
   return [
+    source.otherMode > 0
+      ? notice(
+          html`These are the ${facts.mode} runs. The two modes do not mix, so the
+            <a href=${amended({ mode: other })}>${counted(source.otherMode, `${other} run`)}</a>
+            ${source.otherMode === 1 ? "is" : "are"} left out.`,
+        )
+      : "",
     facts.earlyEnd ? notice(`${which} run ${facts.earlyEnd}.`) : "",
     notices.map(notice),
     flaws.length > 0 ? notice(`Some figures cannot be right: ${flaws.join("; ")}.`) : "",
@@ -137,9 +181,15 @@ function warnings({ facts, flaws, source, notices }) {
 }
 
 /** @param {ProfileDocument} profile */
-function actions({ source, facts }) {
+function actions({ source, facts, hasTimeline }) {
   const these = queryString(selection());
-  const peers = queryString({ route: source.route, kind: "typical", mode: facts.mode, except: source.id });
+  const peers = queryString({
+    route: source.route,
+    kind: "typical",
+    band: "middle",
+    mode: facts.mode,
+    except: source.id,
+  });
   return html`<div class="actions">
     ${
       source.id && source.hasPeers
@@ -154,6 +204,6 @@ function actions({ source, facts }) {
     <a class="button" href=${link("runs", { baseline: these, route: source.hasPeers ? source.route : null })}
       >Use as baseline</a
     >
-    ${exportMenu("export", scope())}
+    ${exportMenu("export", scope(), hasTimeline)}
   </div>`;
 }

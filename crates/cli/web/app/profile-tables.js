@@ -5,7 +5,7 @@ import { amended, params } from "app/address.js";
 import { count, counted, percent } from "app/format.js";
 import { chosenFunction, functionLink, matching, shortPlace } from "app/functions.js";
 import { sortedTable } from "app/table.js";
-import { choices, meter, notice, searchBox } from "app/widgets.js";
+import { choices, cutAtStart, meter, notice, searchBox } from "app/widgets.js";
 
 /** @typedef {import("app/profile-page.js").View} View */
 
@@ -88,7 +88,7 @@ export function functionsPane(view) {
         >${rows.length < listed.length ? `${count(rows.length)} of ` : ""}${counted(listed.length, "function")}</output
       >
     </div>
-    ${sortedTable({ columns: [name, ...costColumns(view, view.profile)], rows, sort: "own", rowClass: (id) => (id === chosen ? "chosen" : "") })}`;
+    ${sortedTable({ columns: [name, ...costColumns(view, view.profile)], rows, sort: "own", key: String, rowClass: (id) => (id === chosen ? "chosen" : "") })}`;
 }
 
 /** @param {View} view */
@@ -108,7 +108,7 @@ export function groupsPane(view) {
           class="target"
           title=${groups.name[row]}
           href=${amended({ tab: "functions", group: groups.name[row], find: null, rows: null })}
-          >${groups.name[row]}</a
+          >${cutAtStart(groups.name[row])}</a
         >
       </div>`,
   };
@@ -119,5 +119,5 @@ export function groupsPane(view) {
       )}
     </div>
     ${groups.inclusive ? "" : notice("This profile lacks the call paths from which a group's inclusive cost follows.")}
-    ${sortedTable({ columns: [name, ...costColumns(view, groups)], rows, sort: "own" })}`;
+    ${sortedTable({ columns: [name, ...costColumns(view, groups)], rows, sort: "own", key: String })}`;
 }

@@ -2,20 +2,22 @@
 
 import { html } from "lit-html";
 import { adjust, amended, link, params, queryString, selection } from "app/address.js";
-import { Resource } from "app/api.js";
+import { Resource, server } from "app/api.js";
 import {
   baselineBanner,
   destination,
   emptyFolder,
   filterBar,
   frozenSelection,
+  olderRuns,
+  runningNow,
   summary,
 } from "app/filters.js";
 import { amount, count, counted, moment, peakMemory } from "app/format.js";
 import { splitBar } from "app/io.js";
 import { pending } from "app/source.js";
 import { table } from "app/table.js";
-import { exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
+import { cutAtStart, exportMenu, meter, statusBadge, subject, tags } from "app/widgets.js";
 
 /** @type {Resource<RunList>} */
 const list = new Resource("runs", { live: true });
@@ -27,22 +29,20 @@ export function runsPage() {
   const ids = picked?.split(",") ?? [];
   return (
     emptyFolder() ??
-    html` ${baselineBanner()} ${filterBar()}
+    html` ${baselineBanner()} ${runningNow()} ${filterBar()}
     ${
       runs
-        ? html`${summary(runs.trend)}
+        ? html`${olderRuns(runs)}${summary(runs.trend)}
             <section class="card runs">
               ${actions(runs, ids)}
               ${
                 runs.matched === 0
-                  ? html`<p class="nothing">
-                      No run matches.
-                      <a href=${link("runs", { baseline: params().baseline })}>Clear the filters</a>
-                    </p>`
+                  ? nothing()
                   : table({
                       columns: columns(runs, ids),
                       rows: runs.rows.flatMap((run) => (run.id === opened ? [run, ...run.children] : run)),
                       sort: "started",
+                      key: (run) => run.id,
                       rowClass: (run) => (run.damage ? "damaged" : ids.includes(run.id) ? "chosen" : ""),
                     })
               }
@@ -51,6 +51,13 @@ export function runsPage() {
         : pending(list)
     }`
   );
+}
+
+function nothing() {
+  if (server.status?.runs === 0) return html`<p class="nothing">No run has ended yet.</p>`;
+  return html`<p class="nothing">
+    No run matches. <a href=${link("runs", { baseline: params().baseline })}>Clear the filters</a>
+  </p>`;
 }
 
 /** @param {RunList} runs @param {string[]} ids */
@@ -101,7 +108,7 @@ function columns(runs, ids) {
   const describe = (/** @type {RunEntry} */ run) =>
     run.damage
       ? html`<div class="line" title="${run.file}: ${run.damage}">
-          <span class="tag failed">damaged</span><span class="target">${run.file}</span
+          <span class="tag failed">damaged</span><span class="target">${cutAtStart(run.file)}</span
           ><span class="cause">${run.damage}</span>
         </div>`
       : html`<div class="line">
@@ -112,6 +119,13 @@ function columns(runs, ids) {
             >${run.processes > 1 ? processes(run) : ""}${tags(run)}${hasSeveralHosts && run.host ? html`<span class="tag">${run.host}</span>` : ""}</span
           >
         </div>`;
+  /** @type {Column<RunEntry>} */
+  const afterResponse = {
+    key: "after",
+    title: "After response",
+    style: "number extra quiet",
+    cell: (run) => (run.afterResponse === null ? "" : `+${amount("wall", run.afterResponse)}`),
+  };
   return [
     { key: "pick", title: "", style: "", cell: pick },
     { key: "started", title: "Time", style: "quiet", order: true, cell: (run) => moment(run.started) },
@@ -124,6 +138,7 @@ function columns(runs, ids) {
       order: true,
       cell: (run) => meter(amount("wall", run.duration), (run.duration ?? 0) / longest),
     },
+    ...(runs.rows.some((run) => run.afterResponse !== null) ? [afterResponse] : []),
     { key: "split", title: "By kind", style: "extra", cell: (run) => splitBar(run.split) },
     {
       key: "cpu",

@@ -1,23 +1,26 @@
 // What surrounds every page: the top bar, the theme and the keyboard.
 
 import { html } from "lit-html";
-import { amended, go, link, page, params } from "app/address.js";
+import { amended, choose, chosenInPanel, go, link, page, params, redraw } from "app/address.js";
 import { boot, server } from "app/api.js";
 import { filters } from "app/filters.js";
 import { count } from "app/format.js";
-import { choices, toast } from "app/widgets.js";
+import { findFocus, setFocus } from "app/place.js";
+import { choices, cutAtStart, toast } from "app/widgets.js";
 
 const THEME_KEY = "xhprof-theme";
 const KEYS = [
-  ["/", "Search"],
+  ["/", "Search; Enter keeps it, and Esc clears it"],
   ["j k", "Next and previous row"],
   ["x", "Pick the row's run"],
-  ["1 2 3 4", "Switch view"],
-  ["f", "Go to the flame graph"],
+  ["1 … 7", "Switch view"],
+  ["p", "Go to the side panel, and back"],
+  ["f", "Go to the flame graph or the timeline"],
   ["← ↑ → ↓", "Move in it"],
   ["Enter", "Open the row, or zoom in"],
   ["Backspace", "Zoom out"],
-  ["Esc", "Close the function, then reset the zoom"],
+  ["+ - a d", "Zoom and pan the timeline"],
+  ["Esc", "Close the panel, then reset the zoom"],
   ["t", "Switch between light and dark"],
   ["?", "Show these keys"],
 ];
@@ -45,18 +48,30 @@ function switchTheme() {
   const next = (style.colorScheme || system) === "dark" ? "light" : "dark";
   style.colorScheme = next === system ? "" : next;
   withStorage((storage) => storage.setItem(THEME_KEY, style.colorScheme));
+  redraw();
 }
 
 /** @param {number} step */
 function moveRow(step) {
-  const rows = all("main .card:not(.panel) tbody tr:has(a)");
+  const isInPanel = document.activeElement?.closest(".panel");
+  const rows = all(isInPanel ? ".panel li:has(a)" : "main .card:not(.panel) tbody tr:has(a)");
   const current = rows.findIndex((row) => row.contains(document.activeElement));
   rows[Math.max(0, current + step)]?.querySelector("a")?.focus();
 }
 
 function backOut() {
-  const { fn, zoom } = params();
-  if (fn || zoom) go(amended(fn ? { fn: null } : { zoom: null }));
+  const { zoom, stretch } = params();
+  if (chosenInPanel()) go(amended(choose()));
+  else if (zoom || stretch) go(amended({ zoom: null, stretch: null }));
+}
+
+/** @type {ReturnType<typeof findFocus>} */
+let beforePanel = null;
+
+function switchPanel() {
+  if (document.activeElement?.closest(".panel") && beforePanel && setFocus(beforePanel)) return;
+  beforePanel = findFocus();
+  all(".panel a")[0]?.focus();
 }
 
 /** @param {KeyboardEvent} event */
@@ -64,7 +79,12 @@ export function onKey(event) {
   const target = /** @type {HTMLElement} */ (event.target);
   if (event.altKey || event.ctrlKey || event.metaKey || all(":popover-open").length > 0) return;
   if (target.matches("input[type=search], select")) {
-    if (event.key === "Escape") target.blur();
+    if (event.key === "Escape" && target instanceof HTMLInputElement) {
+      event.preventDefault();
+      target.value = "";
+      target.dispatchEvent(new Event("input"));
+    }
+    if (event.key === "Escape" || (event.key === "Enter" && target.matches("input"))) target.blur();
     return;
   }
   const views = all(".tabs a").length > 0 ? all(".tabs a") : all(".pages a");
@@ -75,7 +95,8 @@ export function onKey(event) {
     j: () => moveRow(1),
     k: () => moveRow(-1),
     x: () => target.closest("tr")?.querySelector("input")?.click(),
-    f: () => all("flame-graph")[0]?.focus({ preventScroll: true }),
+    f: () => all("bar-chart")[0]?.focus({ preventScroll: true }),
+    p: switchPanel,
     t: switchTheme,
     Escape: backOut,
     ...Object.fromEntries(views.map((view, index) => [index + 1, () => view.click()])),
@@ -98,7 +119,9 @@ function folderState() {
   }
   if (status.trouble)
     return html`<span class="state failed" role="alert" title=${status.trouble}>${status.trouble}</span>`;
-  return html`<span class="state live" title="New runs show by themselves">${status.folder}</span>`;
+  return html`<span class="state live" title="New runs show by themselves"
+    >${cutAtStart(status.folder)}</span
+  >`;
 }
 
 /** @param {unknown} content */

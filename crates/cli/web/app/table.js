@@ -23,15 +23,17 @@ function sorting(columns, usual) {
 /**
  * Shows the rows as they come.
  * @template Row
- * @param {{ columns: Column<Row>[], rows: Row[], sort: string, rowClass?: (row: Row) => string }} table
+ * @param {{ columns: Column<Row>[], rows: Row[], sort: string, key: (row: Row) => string | number, rowClass?: (row: Row) => string }} table
  */
-export function table({ columns, rows, sort, rowClass }) {
+export function table({ columns, rows, sort, key, rowClass }) {
   const { column: sorted, ascending } = sorting(columns, sort);
+  const styleOf = (/** @type {Column<Row>} */ column) =>
+    `${column.style} column-${column.key}${column === sorted ? " sorted" : ""}`;
   const heading = (/** @type {Column<Row>} */ column) => {
     const next = column === sorted ? !ascending : column.style.includes("wide");
     const address = amended({ sort: column.key, ascending: next ? "true" : null, page: null });
     const direction = column !== sorted ? "none" : ascending ? "ascending" : "descending";
-    return html`<th class="${column.style} column-${column.key}" aria-sort=${direction}>
+    return html`<th class=${styleOf(column)} aria-sort=${direction}>
       ${column.order ? html`<a href=${address}>${column.title}</a>` : column.title}
     </th>`;
   };
@@ -44,10 +46,8 @@ export function table({ columns, rows, sort, rowClass }) {
     <tbody @click=${followRow}>
       ${rows.map(
         (row) =>
-          html`<tr class=${rowClass?.(row) ?? ""}>
-            ${columns.map(
-              (column) => html`<td class="${column.style} column-${column.key}">${column.cell(row)}</td>`,
-            )}
+          html`<tr data-key=${key(row)} class=${rowClass?.(row) ?? ""}>
+            ${columns.map((column) => html`<td class=${styleOf(column)}>${column.cell(row)}</td>`)}
           </tr>`,
       )}
     </tbody>
@@ -57,7 +57,7 @@ export function table({ columns, rows, sort, rowClass }) {
 /**
  * Sorts the rows and shows the first.
  * @template Row
- * @param {{ columns: Column<Row>[], rows: Row[], sort: string, rowClass?: (row: Row) => string }} all
+ * @param {{ columns: Column<Row>[], rows: Row[], sort: string, key: (row: Row) => string | number, rowClass?: (row: Row) => string }} all
  */
 export function sortedTable(all) {
   if (all.rows.length === 0) return html`<p class="nothing">Nothing matches.</p>`;

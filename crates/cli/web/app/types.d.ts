@@ -9,6 +9,7 @@ type Markup = import("lit-html").TemplateResult;
 interface Boot {
   formats: [name: string, description: string][];
   profile: ProfileDocument | null;
+  timeline: Timeline | null;
   metric: Metric | null;
 }
 
@@ -19,6 +20,49 @@ interface Status {
   files: number;
   waiting: number;
   trouble: string | null;
+  running: Presence[];
+}
+
+interface Presence {
+  id: string;
+  host: string | null;
+  pid: number | null;
+  task: string;
+  age_ns: number;
+  state: string;
+  call: string;
+  place: string | null;
+  for_ns: number;
+  stack: [name: string, place: string | null][];
+}
+
+interface Timeline {
+  length: number;
+  response: number | null;
+  caveat: string;
+  memory: [time: number, bytes: number][];
+  labels: {
+    text: string;
+    kind: string;
+    site: string | null;
+    function: number | null;
+    frame: number | null;
+  }[];
+  tracks: ({ title: string; content: "exact" | "transfers" | "calls" } & Record<
+    "label" | "row" | "start" | "length" | "busy" | "count",
+    number[]
+  >)[];
+  frames: [parent: number, id: number, place: string | null][];
+}
+
+interface Finding {
+  title: string;
+  evidence: string;
+  subject: string | null;
+  place: { text: string } | null;
+  function: number | null;
+  remedy: string;
+  saving_ns: number;
 }
 
 interface Facts {
@@ -34,8 +78,12 @@ interface Facts {
   reason: "manual" | "auto" | "slow" | "triggered" | "imported";
   cutShort: boolean;
   died: boolean;
+  killed: boolean;
+  part: number;
   earlyEnd: string | null;
+  /** Until the response. */
   duration: number | null;
+  afterResponse: number | null;
   wall: number | null;
   cpu: number | null;
   peak: number | null;
@@ -77,19 +125,26 @@ interface RunList {
   page: number;
   pageRows: number;
   newest: number;
+  cutAt: number | null;
   trend: Trend;
   rows: RunEntry[];
 }
 
 interface Route {
   name: string;
+  requests: number;
   others: number;
+  killed: number;
+  afterResponse: number | null;
+  slowestRun: string | null;
+  causes: { kind: string; title: string; percent: number; what: string | null }[];
   share: number;
   trend: Trend;
 }
 
 interface RouteList {
   newest: number;
+  cutAt: number | null;
   trend: Trend;
   routes: Route[];
 }
@@ -98,6 +153,8 @@ interface Source {
   runs: number;
   processes: number;
   matched: number;
+  otherMode: number;
+  band: "middle" | "slowest" | null;
   isPartial: boolean;
   id: string | null;
   route: string | null;
@@ -145,20 +202,23 @@ interface Grouping {
   inclusive: ByMetric<number[]> | null;
 }
 
-interface Site {
+interface Issuer {
   function: number;
   text: string;
+  count: number;
+  wall: number;
 }
 
 interface Operation {
   kind: "sql" | "cache" | "http" | "wait";
   label: string;
   statuses: string;
-  function: number;
+  hasDetail: boolean;
+  count: number;
   most: number;
   repeated: boolean;
   wall: number;
-  issuers: { site: Site; repeatedBy: Site | null; count: number }[];
+  issuers: Issuer[];
 }
 
 interface ProfileDocument {
@@ -190,7 +250,11 @@ interface ProfileDocument {
   };
   heap: Heap | null;
   notices: string[];
+  findings: Finding[];
+  /** The functions that some of their own callees call again. */
+  overlapping: number[];
   hasDetails: boolean;
+  hasTimeline: boolean;
   knowsFiles: boolean;
   flaws: string[];
 }
@@ -217,6 +281,10 @@ interface Comparison {
   metric: Metric;
   total: Change;
   calls: Change;
+  verdict: string;
+  advice: string | null;
+  parts: { kind: string; title: string; wall: Change }[];
+  io: { label: string; place: { text: string } | null; count: Change; wall: Change }[];
   functions: FunctionTable;
   changes: FunctionChange[];
   worse: number[];
@@ -235,30 +303,3 @@ interface Column<Row> {
 }
 
 declare const uPlot: typeof import("uplot");
-
-declare const d3: {
-  select(element: Element): {
-    datum(data: unknown): { call(chart: FlameChart): void };
-    selectAll<Data>(selector: string): {
-      on(
-        events: string,
-        listener: null,
-      ): {
-        each(visit: (this: SVGGElement, node: { data: Data }) => void): void;
-      };
-    };
-  };
-  timerFlush(): void;
-  interrupt(element: Element): void;
-};
-
-interface FlameChart {
-  width(pixels: number): this;
-  cellHeight(pixels: number): this;
-  inverted(rootOnTop: boolean): this;
-  transitionDuration(milliseconds: number): this;
-  tooltip(tooltip: () => void): this;
-  setColorMapper(colour: () => null): this;
-}
-
-declare const flamegraph: { default(): FlameChart };

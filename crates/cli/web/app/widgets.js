@@ -1,7 +1,7 @@
 // Small parts that several pages use. lit-html keeps every value that they are given as text.
 
 import { html } from "lit-html";
-import { adjust, amended, params, redraw } from "app/address.js";
+import { amended, params, redraw, type } from "app/address.js";
 import { boot, download } from "app/api.js";
 import { METRIC_NAMES } from "app/format.js";
 
@@ -18,7 +18,7 @@ export function choices(title, options, style = "choices") {
 
 /** @param {[key: string, text: unknown][]} all @param {string} current */
 export function tabs(all, current) {
-  const fresh = { sort: null, ascending: null, rows: null, group: null };
+  const fresh = { sort: null, ascending: null, rows: null, group: null, what: null, bar: null };
   return choices(
     "View",
     all.map(([tab, text]) => [text, amended({ tab, ...fresh }), tab === current]),
@@ -49,20 +49,35 @@ export function workbench({ views, metrics, pane, panel }) {
   </div>`;
 }
 
-/** @param {string} name the parameter that it sets @param {string} placeholder */
-export function searchBox(name, placeholder) {
+/** What a change of the filters leaves behind. Picked runs would stay picked unseen. */
+export const FRESH_LIST = { page: null, picked: null };
+
+/** @param {string} name the parameter that it sets, and that `main.js` fills it from @param {string} placeholder */
+export function searchBox(name, placeholder, key = "/") {
   const typed = (/** @type {{ target: HTMLInputElement }} */ event) =>
-    adjust({ [name]: event.target.value, page: null });
-  return html`<label class="search">
+    type(name, { [name]: event.target.value, ...FRESH_LIST });
+  return html`<label class="search search-${name}">
     <input
       type="search"
       spellcheck="false"
       placeholder=${placeholder}
       aria-label=${placeholder}
-      .value=${params()[name] ?? ""}
+      name=${name}
       @input=${typed}
-    /><kbd>/</kbd>
+    />${key ? html`<kbd>${key}</kbd>` : ""}
   </label>`;
+}
+
+/** A path that is too long keeps its end. @param {string} path */
+export function cutAtStart(path) {
+  return html`<span class="tail"><bdi dir="ltr">${path}</bdi></span>`;
+}
+
+/** @param {[text: string, colours: string[]][]} entries */
+export function legendOf(entries) {
+  return html`<p class="legend">
+    ${entries.map(([text, colours]) => html`<span>${colours.map((colour) => html`<i class="swatch ${colour}"></i>`)}${text}</span>`)}
+  </p>`;
 }
 
 /** @param {unknown} text */
@@ -101,12 +116,13 @@ export function statusBadge({ status, failed }) {
 }
 
 /** What sets a run apart, and its labels. @param {Facts} facts */
-export function tags({ reason, mode, cutShort, died, labels }) {
+export function tags({ reason, mode, cutShort, died, killed, part, labels }) {
   const marks = [
     reason === "slow" && "slow only",
     reason === "triggered" && reason,
     mode === "sampled" && mode,
-    cutShort && "cut short",
+    part > 0 && `part ${part}`,
+    killed ? "killed" : cutShort && part === 0 && "cut short",
     died && "died",
   ];
   return html`${marks.map((mark) => (mark ? html`<span class="tag mark">${mark}</span>` : ""))}${labels.map(
@@ -117,7 +133,7 @@ export function tags({ reason, mode, cutShort, died, labels }) {
 
 /** The request or command. @param {Facts} facts @param {string} otherwise */
 export function subject({ method, target }, otherwise) {
-  return html`${method && target ? html`<span class="method">${method}</span> ` : ""}${target ?? otherwise}`;
+  return html`${method && target ? html`<span class="method">${method}</span> ` : ""}${cutAtStart(target ?? otherwise)}`;
 }
 
 /** @type {{ text: string, timer?: ReturnType<typeof setTimeout> }} */
@@ -131,8 +147,8 @@ export function announce(text) {
   redraw();
 }
 
-/** @param {string} id unique in the page @param {Params} runs */
-export function exportMenu(id, runs) {
+/** @param {string} id unique in the page @param {Params} runs @param {boolean} hasTimeline */
+export function exportMenu(id, runs, hasTimeline = false) {
   if (boot.formats.length === 0) return "";
   const menu = () => /** @type {HTMLElement} */ (document.getElementById(id));
   const position = (/** @type {{ currentTarget: Element }} */ event) => {
@@ -149,12 +165,14 @@ export function exportMenu(id, runs) {
   };
   return html`<button class="button drop" popovertarget=${id} @click=${position}>Export</button>
     <div class="menu" id=${id} popover>
-      ${boot.formats.map(
-        ([format, description]) =>
-          html`<button @click=${() => save(format)}>
-            <b>${format}</b><span>${description.replaceAll("`", "")}</span>
-          </button>`,
-      )}
+      ${boot.formats
+        .filter(([format]) => hasTimeline || format !== "trace")
+        .map(
+          ([format, description]) =>
+            html`<button @click=${() => save(format)}>
+              <b>${format}</b><span>${description.replaceAll("`", "")}</span>
+            </button>`,
+        )}
       <p>Several runs are exported as their sum.</p>
     </div>`;
 }

@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { PHP, ROOT, launch, output, scratchFolder, serve } from "../tests/support.js";
+import { PHP, ROOT, XHPROF, launch, output, scratchFolder, serve } from "../tests/support.js";
 
 const TRIES = 5;
 const browser = await launch();
@@ -36,7 +36,8 @@ async function indexed(folder, runs) {
   return server;
 }
 
-/** In the page: the time at which something that matches has been painted. @param {string} selector */
+/** In the page: the time at which something that matches has been painted. A chart draws before the
+ * next frame. @param {string} selector */
 async function painted(selector) {
   do await new Promise(requestAnimationFrame);
   while (!document.querySelector(selector));
@@ -59,7 +60,10 @@ async function act(page, target, text, result) {
   const perform = (/** @type {Element} */ element, /** @type {string | null} */ value) => {
     const start = performance.now();
     if (value !== null) Object.assign(element, { value });
-    element.dispatchEvent(new MouseEvent(value === null ? "click" : "input", { bubbles: true }));
+    // In a chart, this is the first box of the second row.
+    const { left, top } = element.getBoundingClientRect();
+    const where = { bubbles: true, clientX: left + 2, clientY: top + 30 };
+    element.dispatchEvent(new MouseEvent(value === null ? "click" : "input", where));
     return start;
   };
   const element = await page.locator(target).first().elementHandle();
@@ -96,9 +100,13 @@ async function timeList(page, runs, hasTarget) {
     writeFileSync(join(folder, "auto", `${run}.xhprof.json`), JSON.stringify(profile));
   }
   const start = performance.now();
-  const server = await indexed(folder, runs);
+  let server = await indexed(folder, runs);
   const [count, target] = [runs.toLocaleString("en"), hasTarget ? 1000 : null];
   row(`Indexing ${count} runs of 100 call paths`, performance.now() - start, null);
+  server.stop();
+  const restart = performance.now();
+  server = await indexed(folder, runs);
+  row("... and after a restart", performance.now() - restart, null);
   row(`The list of ${count} runs`, await median(() => load(page, server.url, "tbody tr")), target);
   row(
     "... searched and sorted by duration",
@@ -114,15 +122,36 @@ async function timeRun(page, paths, hasTarget) {
   const folder = scratchFolder();
   generate(join(folder, "run.xhprof.json"), paths, 20_000);
   const server = await indexed(folder, 1);
-  const open = () => load(page, `${server.url}#/profile`, "flame-graph g");
+  const open = () => load(page, `${server.url}#/profile`, "bar-chart");
   const [slow, quick] = hasTarget ? [1000, 100] : [null, null];
   row(`A run of ${paths.toLocaleString("en")} call paths, to its flame graph`, await median(open), slow);
   /** Each try is the first on a fresh page, so nothing is cached. @type {(target: string, text: string | null, result: string) => Promise<number>} */
   const first = (target, text, result) => median(() => open().then(() => act(page, target, text, result)));
-  row("... zoom", await first("flame-graph g:nth-of-type(2)", null, ".trail a"), quick);
-  row("... search", await first("input[type=search]", "Package1", "g.match"), quick);
-  row("... invert", await first("a:text-is('Inverted')", null, "g[name='All self cost']"), null);
+  row("... zoom", await first("bar-chart", null, ".trail a"), quick);
+  row("... search", await first("input[type=search]", "Package1", ".result:not(:empty)"), quick);
+  row("... invert", await first("a:text-is('Inverted')", null, "a[href*=inverted][aria-current=true]"), null);
   row("... the function table", await first("a:text-is('Functions')", null, "tbody tr"), null);
+  server.stop();
+}
+
+/** @param {import("playwright-core").Page} page */
+async function timeTimeline(page) {
+  const [folder, script] = [scratchFolder(), join(scratchFolder(), "spans.php")];
+  // As many as a timeline keeps apart: 59,800 spans and waits, and 39,600 calls.
+  const turn = 'xhprof_span("step " . $i % 500, fn () => xhprof_span("part", fn () => usleep(200)))';
+  writeFileSync(
+    script,
+    `<?php for ($i = 0; $i < 6_600; $i++) ${turn}; for ($i = 0; $i < 40_000; $i++) xhprof_span("short", "time");`,
+  );
+  output(XHPROF, "run", "-q", "-o", `${folder}/`, "--", PHP, script);
+  const server = await indexed(folder, 1);
+  const { tracks } = await (await fetch(server.url.replace("/?", "/api/timeline?"))).json();
+  const spans = tracks.reduce((sum, { start }) => sum + start.length, 0).toLocaleString("en");
+  const open = () => load(page, `${server.url}#/profile?tab=timeline`, "bar-chart");
+  row(`A timeline of ${spans} spans`, await median(open), 1000);
+  const first = (target, text, result) => median(() => open().then(() => act(page, target, text, result)));
+  row("... zoom", await first("a:text-is('Zoom in')", null, "a[href*=stretch][aria-current]"), 50);
+  row("... search", await first("input[type=search]", "step 1", ".result a"), null);
   server.stop();
 }
 
@@ -132,4 +161,5 @@ for (const scale of process.argv.includes("--large") ? [1, 10] : [1]) {
   await timeList(page, 10_000 * scale, scale === 1);
   await timeRun(page, 100_000 * scale, scale === 1);
 }
+await timeTimeline(page);
 await browser.close();

@@ -28,14 +28,17 @@ export function scratchFolder() {
   return folder;
 }
 
+process.env.XDG_CACHE_HOME = scratchFolder();
+
 export async function serve(folder, ...options) {
-  const child = spawn(XHPROF, ["serve", folder, "--port", "0", ...options], {
+  const port = options.includes("--port") ? [] : ["--port", "0"];
+  const child = spawn(XHPROF, ["serve", folder, ...port, ...options], {
     stdio: ["ignore", "pipe", "ignore"],
   });
-  const stop = () => child.kill();
+  const stop = () => child.kill("SIGKILL");
   cleanUps.unshift(stop);
   const [url] = await once(createInterface(child.stdout), "line");
-  return { url, stop };
+  return { url, stop, child };
 }
 
 export function launch() {

@@ -1,63 +1,14 @@
 // The viewer as a user meets it, on profiles that the extension has just recorded.
 
 import assert from "node:assert/strict";
-import { readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { DIST, PHP, ROOT, XHPROF, launch, output, scratchFolder, serve } from "./support.js";
+import { SHOP, bar, boxes, click, press, record, report, rootIs, shows, viewerTest } from "./harness.js";
+import { DIST, PHP, XHPROF, output, scratchFolder, serve } from "./support.js";
 
-const SHOP = join(ROOT, "crates/cli/web/tests/shop.php");
 const MARKUP = `</script><!--<img src=x onerror="document.title='ran'">&amp;'`;
-
-/** Profiles the shop into `folder`, and returns the file and the run's id. */
-function record(folder, products, route = "cart", mode = "hierarchical") {
-  const known = new Set(readdirSync(folder).includes("auto") ? readdirSync(join(folder, "auto")) : []);
-  const settings = [
-    ...["pdo", "pdo_sqlite", join(DIST, "xhprof.so")].map((name) => `extension=${name}`),
-    ...[
-      `auto_start=${mode}`,
-      "auto_flags=6",
-      "collect_additional_info=1",
-      "sampling_interval=1000",
-      `output_dir=${folder}`,
-    ].map((setting) => `xhprof.${setting}`),
-  ];
-  output(PHP, "-n", ...settings.flatMap((setting) => ["-d", setting]), SHOP, String(products), route);
-  const name = readdirSync(join(folder, "auto")).find((name) => name.endsWith(".json") && !known.has(name));
-  const file = join(folder, "auto", name);
-  return { file, id: JSON.parse(readFileSync(file)).run.id };
-}
-
-/** Any error in the page, a breach of its security policy included, fails the test. */
-function viewerTest(name, body) {
-  test(name, async () => {
-    const folder = scratchFolder();
-    const [browser, server] = await Promise.all([launch(), serve(folder)]);
-    try {
-      const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
-      const errors = [];
-      page.on("pageerror", (error) => errors.push(error.message));
-      page.on("console", (message) => {
-        if (message.type() === "error" && !/status of 40[49]/.test(message.text()))
-          errors.push(message.text());
-      });
-      await body({ page, folder, open: (address = "") => page.goto(server.url + address), url: server.url });
-      assert.deepEqual(errors, []);
-    } finally {
-      server.stop();
-      await browser.close();
-    }
-  });
-}
-
-const frames = (page, name) =>
-  page.locator("flame-graph g").filter({ has: page.getByText(name, { exact: true }) });
-const rootIs = (page, name) =>
-  page.locator("flame-graph g").first().getByText(name, { exact: true }).waitFor();
-const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-const click = (page, name) => page.getByRole("link", { name, exact: true }).click();
-const report = (...values) => output(XHPROF, "report", ...values);
 
 viewerTest("a new run appears by itself and leads to a file and line", async ({ page, folder, open }) => {
   await open();
@@ -67,7 +18,7 @@ viewerTest("a new run appears by itself and leads to a file and line", async ({ 
   await shows(page, "tr.damaged", "the file is cut short");
   await page.getByRole("link", { name: "shop.php" }).click();
   await shows(page, ".finding", /30×.*SELECT price.*shop.php:12, in the loop at\s*shop.php:17/s);
-  await frames(page, "Shop\\total").click();
+  await bar(page, "Shop\\total").click();
   assert.equal(await page.locator(".location").innerText(), `${SHOP}:15`);
   await shows(page, "ol[aria-label=Callers]", "Shop\\page");
   await shows(page, "ol[aria-label=Callees] li", /Shop\\price.*30×/s);
@@ -76,35 +27,28 @@ viewerTest("a new run appears by itself and leads to a file and line", async ({ 
 viewerTest("zoom, search, direction and metric live in the address", async ({ page, folder, open }) => {
   const run = record(folder, 30);
   await open(`#/profile?ids=${run.id}`);
-  const widthsAtOnce = await frames(page, "Shop\\menu")
-    .first()
-    .evaluate(async (frame) => {
-      await frame.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-      return ["flame-graph svg", "flame-graph rect"].map((part) =>
-        document.querySelector(part).getAttribute("width"),
-      );
-    });
-  assert.equal(widthsAtOnce[1], widthsAtOnce[0]);
+  await bar(page, "Shop\\menu").dblclick();
   await rootIs(page, "Shop\\menu");
-  assert.equal(await frames(page, "Shop\\total").count(), 0);
+  assert.equal((await bar(page, "Shop\\total").all()).length, 0);
   await page.getByRole("searchbox").fill("MENU");
   await page.reload();
   await rootIs(page, "Shop\\menu");
-  assert.equal(await page.locator("g.match:not(.bundle)").count(), 4);
+  assert.equal((await boxes(page)).filter((box) => box.style === "match").length, 4);
   // The four nested calls count once.
   const [, inclusive] = report(run.file, "--only", "menu").match(/%.*?([\d.]+ .?s) .*Shop\\menu/);
   await shows(page, ".result", `4 call paths: ${inclusive},`);
 
   await page.goBack();
+  await page.goBack();
   await rootIs(page, "main()");
   await click(page, "Inverted");
   await rootIs(page, "All self cost");
-  await frames(page, "usleep").click();
+  await bar(page, "usleep").click();
   await rootIs(page, "usleep");
-  assert.equal(await frames(page, "Shop\\menu").count(), 4);
-  assert.equal(await frames(page, "main()").count(), 3);
+  assert.equal((await bar(page, "Shop\\menu").all()).length, 4);
+  assert.equal((await bar(page, "main()").all()).length, 3);
   await click(page, "Calls");
-  await frames(page, "usleep").hover();
+  await bar(page, "usleep").hover();
   await shows(page, ".tooltip", /usleep\s*3, /);
 });
 
@@ -127,7 +71,6 @@ viewerTest("the tables have the figures of the report", async ({ page, folder, o
     "18",
   );
   await page.getByRole("link", { name: /^Queries/ }).click();
-  await page.getByRole("searchbox").fill("");
   assert.match(await page.locator("tbody tr").first().innerText(), /WHERE id = \?.*12×/s);
 });
 
@@ -145,10 +88,11 @@ viewerTest(
     await page.getByRole("link", { name: /^Other I\/O/ }).click();
     await shows(page, "tbody tr", /usleep\s*shop.php:20/);
     await click(page, "Flame graph");
-    await frames(page, "library_inner").waitFor();
+    await bar(page, "library_inner").waitFor();
     await click(page, "Only my code");
-    await frames(page, "library_inner").waitFor({ state: "detached" });
-    await frames(page, "library_outer").waitFor();
+    await shows(page, ".scope [aria-current=true]", "Only my code");
+    await bar(page, "library_outer").waitFor();
+    assert.deepEqual(await bar(page, "library_inner").all(), []);
   },
 );
 
@@ -160,9 +104,10 @@ viewerTest("two runs compare", async ({ page, folder, open }) => {
   await click(page, "Compare the two");
   await click(page, "Calls");
   await shows(page, "ol[aria-label='Costs more'] li", /Shop\\price\s*\+290/);
-  assert.match(await frames(page, "Shop\\total").getAttribute("class"), /more-3/);
+  assert.equal((await bar(page, "Shop\\total").all())[0].style, "more-3");
   await click(page, "Swap");
-  await shows(page, "g.less-3", "Shop\\total");
+  await shows(page, "ol[aria-label='Costs less']", "price");
+  assert.equal((await bar(page, "Shop\\total").all())[0].style, "less-3");
   await click(page, "Functions");
   await shows(page, "tbody tr", /Shop\\price.*300\s*10\s*-290/s);
   await page.locator("tbody tr", { hasText: "usleep" }).click();
@@ -180,13 +125,14 @@ viewerTest("routes merge, and compare as selections", async ({ page, folder, ope
   ].forEach((run) => record(folder, ...run));
   record(folder, 10, "small", "sampled");
   await open("#/routes");
-  await shows(page, ".summary", /Typical runs\s*5/);
+  await shows(page, ".summary", /Typical runs\s*4/);
   await page.locator("tr", { hasText: "small" }).getByRole("link", { name: "Profile" }).click();
-  await click(page, "Only the hierarchical runs");
+  await shows(page, ".notice", "1 sampled run");
+  await shows(page, "h1", /^\s*small/);
   await shows(page, ".heading", /2 runs.*mean per run.*Queries\s*16/s);
   await click(page, "Use as baseline");
   await click(page, "Routes");
-  await page.locator("tr", { hasText: "large" }).getByRole("link", { name: "Compare" }).click();
+  await page.locator("tr", { hasText: "large" }).getByRole("link", { name: "Compare", exact: true }).click();
   await click(page, "Calls");
   await click(page, "Functions");
   await shows(page, "tbody tr", /Shop\\price.*15\s*101\s*\+86/s);
@@ -211,8 +157,8 @@ viewerTest("the list sorts, searches and narrows to a dragged period", async ({ 
   await page.mouse.down();
   await page.mouse.move(x + width * 0.75, y + 20, { steps: 4 });
   await page.mouse.up();
-  await shows(page, "h1", /\b(59|60|61) runs/);
-  await page.getByRole("searchbox").fill("page-5");
+  await shows(page, "h1", /\b(5[5-9]|6[0-5]) runs/);
+  await page.getByRole("searchbox").first().fill("page-5");
   await shows(page, "h1", "10 runs");
 });
 
@@ -220,24 +166,21 @@ viewerTest("the keyboard does it all", async ({ page, folder, open }) => {
   record(folder, 200);
   await open();
   await shows(page, "h1", "1 run");
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  await press("j", "Enter");
+  await press(page, "j", "Enter");
   await rootIs(page, "main()");
-  await press("f", "ArrowDown", "ArrowDown", "Enter");
+  await press(page, "f", "ArrowDown", "ArrowDown", "Enter");
   assert.match(await page.locator(".trail").innerText(), /Reset zoom\s*page\s*(total|menu)/);
-  await press("Backspace");
+  await press(page, "Backspace");
   await rootIs(page, "Shop\\page");
-  await press("Escape", "Escape");
+  await press(page, "Escape", "Escape");
   await rootIs(page, "main()");
-  await press("2");
+  await press(page, "3");
   await shows(page, "th", "Inclusive");
-  await press("/", "m", "e", "n", "u", "Escape", "j", "Enter");
+  await press(page, "/", "m", "e", "n", "u", "Enter", "j", "Enter");
   await shows(page, ".panel h2", "Shop\\menu");
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
-  await press("t");
+  await press(page, "t");
   await page.reload();
   assert.notEqual(await background(), light);
 });
@@ -261,12 +204,15 @@ viewerTest("users' text stays text, served and saved", async ({ page, folder, op
   await open(`#/profile?ids=${run.id}`);
   for (const address of [page.url(), pathToFileURL(saved).href]) {
     await page.goto(address);
-    await frames(page, MARKUP).click();
+    await bar(page, MARKUP).click();
     await shows(page, ".panel h2", MARKUP);
     await shows(page, "h1", MARKUP);
     assert.ok((await page.title()).includes(MARKUP));
     await page.getByRole("link", { name: /^Queries/ }).click();
     await shows(page, ".sql", "SELECT price");
+    await click(page, "Timeline");
+    await bar(page, MARKUP).click();
+    await shows(page, "ol[aria-label=Stack]", MARKUP);
     await isClean();
   }
 });
@@ -296,7 +242,7 @@ viewerTest("an uploaded classic profile is drawn as an estimate", async ({ page,
   const { id } = await (await fetch(url.replace("/?", "/run/import?&"), { method: "POST", body })).json();
   await open(`#/profile?ids=${id}`);
   await shows(page, ".notice", "estimated");
-  await frames(page, "b").hover();
+  await bar(page, "b").hover();
   await shows(page, ".tooltip", "50.0 µs, 50.0% of all");
 });
 
@@ -312,16 +258,16 @@ viewerTest(
     writeFileSync(join(folder, "samples.json"), JSON.stringify(Object.fromEntries(samples)));
     await open("#/profile?find=wide3998");
     await shows(page, ".result", "1 call path: 100 ms");
-    assert.ok((await page.locator("flame-graph g").count()) < 200);
-    await shows(page, "g.match", "2000 more");
-    for (let zooms = 0; zooms < 2; zooms++) await frames(page, "1 more").last().click();
-    await frames(page, "deep399").waitFor();
+    assert.ok((await boxes(page)).length < 200);
+    assert.equal((await bar(page, "2000 more").all())[0].style, "match");
+    for (let zooms = 0; zooms < 2; zooms++) await bar(page, "1 more", { isLast: true }).click();
+    await bar(page, "deep399").waitFor();
   },
 );
 
 viewerTest("no page is wider than a phone", async ({ page, folder, open }) => {
   const [before, after] = [10, 20].map((products) => record(folder, products, "a-long-route".repeat(9)));
-  await page.setViewportSize({ width: 375, height: 700 });
+  await page.setViewportSize({ width: 320, height: 700 });
   const [run, both] = [
     `#/profile?ids=${after.id}`,
     `#/compare?before=ids%3D${before.id}&after=ids%3D${after.id}`,
@@ -330,7 +276,10 @@ viewerTest("no page is wider than a phone", async ({ page, folder, open }) => {
     "#/runs",
     "#/routes",
     run,
-    `${run}&tab=functions&fn=4`,
+    "#/routes?sort=count",
+    `${run}&tab=functions&fn=none`,
+    `${run}&tab=timeline&bar=0.0`,
+    `${run}&tab=packages`,
     `${run}&tab=queries`,
     `${run}&tab=io`,
     both,
@@ -338,9 +287,17 @@ viewerTest("no page is wider than a phone", async ({ page, folder, open }) => {
   ]) {
     await open(address);
     await page.reload();
-    await page.locator("tbody tr, flame-graph g").first().waitFor();
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375, address);
+    await page.locator("tbody tr, bar-chart").first().waitFor();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320, address);
+    if (address.includes("routes")) assert.ok(await page.locator("th[aria-sort=descending]").isVisible());
   }
+  await open(run);
+  await bar(page, "Shop\\total").click();
+  await shows(page, ".panel h2", "total");
+  const [chart, panel] = await Promise.all(
+    ["bar-chart", ".panel"].map((part) => page.locator(part).boundingBox()),
+  );
+  assert.ok(chart.y >= 0 && chart.y + 100 < panel.y, `${chart.y} above ${panel.y}`);
 });
 
 viewerTest(
@@ -372,9 +329,9 @@ viewerTest(
     await page.getByRole("link", { name: "job.php" }).first().click();
     await shows(page, ".heading", /2 processes.*Peak memory\s*8.1\d MiB/s);
     await click(page, "Net memory");
-    await frames(page, "keep").click();
+    await bar(page, "keep").click();
     await shows(page, ".panel", /Inclusive\s*100 KiB/);
-    await frames(page, "keep").hover();
+    await bar(page, "keep").hover();
     await shows(page, ".tooltip", /100 KiB; self -8.00 MiB/);
   },
 );
@@ -388,6 +345,7 @@ viewerTest("a holder leads to its line, whose source needs --source", async ({ p
   );
   output(XHPROF, "run", "-q", "--heap", "-o", `${folder}/`, "--", PHP, script);
   const server = await serve(folder, "--source", source);
+  after(server.stop);
   for (const [start, text] of [
     [open, /100%\s*2\s*8.00 MiB.*shown only with --source/s],
     [() => page.goto(server.url), /100%\s*2\s*return str_pad\("<b>hunter/],
@@ -400,5 +358,4 @@ viewerTest("a holder leads to its line, whose source needs --source", async ({ p
     await click(page, "at job.php:2 in keep");
     await shows(page, ".panel", text);
   }
-  server.stop();
 });

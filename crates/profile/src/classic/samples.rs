@@ -1,26 +1,26 @@
 use super::{ARROW, write_frame};
 use crate::{
-    Cost, Frame, NodeId, Profile, SampleRun, Step, Timeline, edges::visit_tree_edges, walk,
+    Cost, Frame, NodeId, Profile, SampleRun, Samples, Step, edges::visit_tree_edges, walk,
 };
 
 /// The distinct stacks together. The tree holds a frame once, but each string has all of its own.
 const MAX_STACK_BYTES: usize = 32 << 20;
-/// Heads a stack that lost its outer frames, and stands for the samples that the timeline dropped.
+/// Heads a stack that lost its outer frames, and stands for the samples that were dropped.
 const MARKER: &[u8] = b"main()==>(truncated)";
 
 /// The sampled array: one `seconds.microseconds` key per tick, each with its stack.
 pub struct SampleArray<'a> {
     profile: &'a Profile,
-    timeline: &'a Timeline,
+    samples: &'a Samples,
     frames: Vec<Frame>,
     /// A stack is cut to this many bytes, besides the marker and its innermost frame.
     longest: usize,
 }
 
 impl<'a> SampleArray<'a> {
-    /// `None` for a profile without a timeline.
+    /// `None` for a profile that does not know when its samples were taken.
     pub fn new(profile: &'a Profile) -> Option<Self> {
-        let timeline = profile.timeline.as_ref()?;
+        let samples = profile.samples.as_ref()?;
         let mut frames = vec![Frame::default(); profile.nodes.len()];
         visit_tree_edges(
             &profile.nodes,
@@ -28,7 +28,7 @@ impl<'a> SampleArray<'a> {
             |_| Cost::default(),
             |id, edge| frames[id.index()] = edge.callee,
         );
-        let mut array = Self { profile, timeline, frames, longest: usize::MAX };
+        let mut array = Self { profile, samples, frames, longest: usize::MAX };
         array.longest = longest_that_fits(array.lengths_of_listed_stacks());
         Some(array)
     }
@@ -36,25 +36,25 @@ impl<'a> SampleArray<'a> {
     /// Each tick's key and the node whose [`stack`](Self::stack) is its value. Where samples were
     /// dropped for want of room, the last entry has no node.
     pub fn entries(&self) -> impl Iterator<Item = (String, Option<NodeId>)> {
-        let ticks = self.timeline.runs.iter().flat_map(|&SampleRun { first_tick, count, node }| {
+        let ticks = self.samples.runs.iter().flat_map(|&SampleRun { first_tick, count, node }| {
             (0..u64::from(count)).map(move |offset| (first_tick.saturating_add(offset), node))
         });
         ticks.zip(1..).map(|((tick, node), number)| {
-            let time = tick.saturating_mul(self.timeline.interval_us);
-            let marks_the_rest = number == Timeline::MAX_SAMPLES && self.timeline.dropped > 0;
+            let time = tick.saturating_mul(self.samples.interval_us);
+            let marks_the_rest = number == Samples::MAX_SAMPLES && self.samples.dropped > 0;
             let key = format!("{}.{:06}", time / 1_000_000, time % 1_000_000);
             (key, (!marks_the_rest).then_some(node))
         })
     }
 
-    /// `main()==>a==>a@1==>usleep`, cut to the timeline's depth from the inside.
+    /// `main()==>a==>a@1==>usleep`, cut to the sampling depth from the inside.
     pub fn stack(&self, leaf: Option<NodeId>) -> Vec<u8> {
         let parent =
             |&id: &NodeId| (id != NodeId::ROOT).then(|| self.profile.nodes[id.index()].parent);
         let (mut path, mut length, mut scratch) = (Vec::new(), 0, Vec::new());
         let mut is_cut = leaf.is_none();
         let calls = std::iter::successors(leaf, parent).filter(|&id| self.is_call(id));
-        for id in calls.take(self.timeline.depth as usize) {
+        for id in calls.take(self.samples.depth as usize) {
             length += self.length_of_frame(id, &mut scratch);
             if length > self.longest && !path.is_empty() {
                 is_cut = true;
@@ -85,7 +85,7 @@ impl<'a> SampleArray<'a> {
 
     fn lengths_of_listed_stacks(&self) -> Vec<usize> {
         let mut is_listed = vec![false; self.frames.len()];
-        self.timeline.runs.iter().for_each(|run| is_listed[run.node.index()] = true);
+        self.samples.runs.iter().for_each(|run| is_listed[run.node.index()] = true);
         let (mut lengths, mut scratch) = (Vec::new(), Vec::new());
         // The length of the open path up to each depth.
         let mut sums = vec![0];
@@ -100,7 +100,7 @@ impl<'a> SampleArray<'a> {
             }
             if step == Step::Enter(id) && is_listed[id.index()] {
                 let whole = sums[sums.len() - 1];
-                let hidden = (sums.len() - 1).saturating_sub(self.timeline.depth as usize);
+                let hidden = (sums.len() - 1).saturating_sub(self.samples.depth as usize);
                 lengths.push(whole - sums[hidden]);
             }
         }

@@ -1,8 +1,8 @@
-//! The file's `run` and `capture`. `--json` shows them in the same form.
+//! The file's `run`. `--json` shows it in the same form.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Capture, Collections, End, Fatal, Hooks, Peak, Reason, Run, Text};
+use crate::{Collections, End, Fatal, Peak, Reason, Run, Text};
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -27,6 +27,8 @@ pub struct RunFacts {
     labels: Vec<(Text, Text)>,
     reason: Reason,
     rate: f64,
+    mode_share: f64,
+    part: u32,
     min_duration_us: u64,
     /// It follows from `end`, and is never read but from version 1.
     pub(super) cut_short: bool,
@@ -50,6 +52,8 @@ pub(super) enum EndFacts {
     Signal { signal: i32 },
     Exec,
     CutShort,
+    Flushed,
+    Killed,
     Running,
 }
 
@@ -87,6 +91,8 @@ impl From<Run> for RunFacts {
             labels: run.labels,
             reason: run.reason,
             rate: run.rate,
+            mode_share: run.mode_share,
+            part: run.part,
             min_duration_us: run.min_duration_us,
             cut_short: run.end.is_cut_short(),
             end: match run.end {
@@ -96,6 +102,8 @@ impl From<Run> for RunFacts {
                 End::Signal(signal) => EndFacts::Signal { signal },
                 End::Exec => EndFacts::Exec,
                 End::CutShort => EndFacts::CutShort,
+                End::Flushed => EndFacts::Flushed,
+                End::Killed => EndFacts::Killed,
                 End::Running => EndFacts::Running,
             },
         }
@@ -130,6 +138,8 @@ impl From<RunFacts> for Run {
             labels: facts.labels,
             reason: facts.reason,
             rate: facts.rate,
+            mode_share: facts.mode_share,
+            part: facts.part,
             min_duration_us: facts.min_duration_us,
             end: match facts.end {
                 EndFacts::Unknown => End::Unknown,
@@ -138,58 +148,10 @@ impl From<RunFacts> for Run {
                 EndFacts::Signal { signal } => End::Signal(signal),
                 EndFacts::Exec => End::Exec,
                 EndFacts::CutShort => End::CutShort,
+                EndFacts::Flushed => End::Flushed,
+                EndFacts::Killed => End::Killed,
                 EndFacts::Running => End::Running,
             },
-        }
-    }
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct CaptureFacts {
-    builtins: Option<bool>,
-    details: Option<bool>,
-    io: bool,
-    ignored: Vec<Text>,
-    interval_us: Option<u64>,
-    hooks: Option<Hooks>,
-    jit: bool,
-    no_heap: Option<String>,
-    flaws: Vec<String>,
-}
-
-impl From<Capture> for CaptureFacts {
-    fn from(
-        Capture { builtins, details, io, ignored, interval_us, hooks, jit, no_heap, flaws, .. }: Capture,
-    ) -> Self {
-        Self { builtins, details, io, ignored, interval_us, hooks, jit, no_heap, flaws }
-    }
-}
-
-impl From<CaptureFacts> for Capture {
-    fn from(facts: CaptureFacts) -> Self {
-        let CaptureFacts {
-            builtins,
-            details,
-            io,
-            ignored,
-            interval_us,
-            hooks,
-            jit,
-            no_heap,
-            flaws,
-        } = facts;
-        Self {
-            builtins,
-            details,
-            io,
-            ignored,
-            interval_us,
-            hooks,
-            jit,
-            no_heap,
-            flaws,
-            has_estimated_paths: false,
         }
     }
 }

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::{
     columns::{column, row_count},
     error::{Error, require},
-    facts::{CaptureFacts, RunFacts},
+    facts::RunFacts,
     heap::HeapFacts,
     io::IoTables,
+    timeline::{LastSeenFacts, SpanTables},
 };
 use crate::{
-    Cost, Detail, DetailKind, Dialect, Edge, Frame, Function, FunctionId, Functions, Io, Kind,
-    Line, Metric, Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Text, Timeline, guess,
+    Capture, Cost, Detail, DetailKind, Dialect, Edge, Frame, Function, FunctionId, Functions, Kind,
+    Line, Metric, Metrics, Mode, Node, NodeId, Profile, Run, SampleRun, Samples, Text, guess,
 };
 
 const MAX_PATH_BYTES: u64 = 256 << 20;
@@ -25,7 +26,7 @@ pub(super) struct Document<'a> {
     mode: Mode,
     metrics: Vec<Metric>,
     #[serde(default)]
-    capture: CaptureFacts,
+    capture: Capture,
     pub(super) run: RunFacts,
     files: Vec<Cow<'a, Text>>,
     #[serde(default)]
@@ -40,7 +41,10 @@ pub(super) struct Document<'a> {
     io: Option<IoTables>,
     lines: Option<LineColumns>,
     heap: Option<HeapFacts>,
-    timeline: Option<TimelineColumns>,
+    spans: Option<SpanTables>,
+    last_seen: Option<LastSeenFacts>,
+    #[serde(rename = "timeline")]
+    samples: Option<SampleColumns>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,7 +138,7 @@ struct LineColumns {
 }
 
 #[derive(Serialize, Deserialize)]
-struct TimelineColumns {
+struct SampleColumns {
     interval_us: u64,
     depth: u32,
     dropped: u64,
@@ -174,7 +178,7 @@ impl<'a> Document<'a> {
             xhprof_format,
             mode: profile.mode,
             metrics: metrics.iter().collect(),
-            capture: profile.capture.clone().into(),
+            capture: profile.capture.clone(),
             run: profile.run.clone().into(),
             files,
             kinds,
@@ -214,20 +218,22 @@ impl<'a> Document<'a> {
                 reentrant: column(edges, |edge| edge.reentrant),
                 costs: cost_columns(edges, *metrics, |edge| &edge.cost),
             },
-            timeline: profile.timeline.as_ref().map(|timeline| TimelineColumns {
-                interval_us: timeline.interval_us,
-                depth: timeline.depth,
-                dropped: timeline.dropped,
-                first_tick: column(&timeline.runs, |run| run.first_tick),
-                count: column(&timeline.runs, |run| run.count),
-                node: column(&timeline.runs, |run| run.node.0),
+            spans: profile.timeline.as_ref().map(SpanTables::new),
+            last_seen: profile.last_seen.as_ref().map(LastSeenFacts::new),
+            samples: profile.samples.as_ref().map(|samples| SampleColumns {
+                interval_us: samples.interval_us,
+                depth: samples.depth,
+                dropped: samples.dropped,
+                first_tick: column(&samples.runs, |run| run.first_tick),
+                count: column(&samples.runs, |run| run.count),
+                node: column(&samples.runs, |run| run.node.0),
             }),
         }
     }
 }
 
 impl Document<'_> {
-    pub(super) fn into_profile(self) -> Result<Profile, Error> {
+    pub(super) fn into_profile(mut self) -> Result<Profile, Error> {
         let mut functions = self.bare_functions()?;
         row_count(&[functions.len(), self.functions.kind.len()], &[])?;
         for (function, &index) in functions.iter_mut().zip(&self.functions.kind) {
@@ -241,9 +247,12 @@ impl Document<'_> {
                 Some(name.as_ref().clone());
         }
         let io = self.io.as_ref().map(|tables| tables.read(functions.len())).transpose()?;
-        let mut profile = self.into_profile_with(functions)?;
+        let last_seen = self.last_seen.take().map(|seen| seen.read(functions.len())).transpose()?;
+        let spans = self.spans.take();
+        let mut profile = Profile { last_seen, ..self.into_profile_with(functions)? };
         profile.capture.io = io.is_some();
         profile.io = io.unwrap_or_else(|| guess::io(&profile));
+        profile.timeline = spans.map(|spans| spans.read(&profile)).transpose()?;
         Ok(profile)
     }
 
@@ -260,26 +269,24 @@ impl Document<'_> {
             require(id.index() == row, "a function is listed twice or out of place")?;
         }
         let (nodes, folded_edges) = (self.read_nodes()?, self.read_edges()?);
-        let timeline =
-            self.timeline.as_ref().map(|columns| self.read_timeline(columns)).transpose()?;
+        let samples =
+            self.samples.as_ref().map(|columns| self.read_samples(columns)).transpose()?;
         let lines =
             self.lines.as_ref().map_or(Ok(Vec::new()), |columns| self.read_lines(columns))?;
         let heap = self.heap.map(|heap| heap.read(functions.as_slice().len())).transpose()?;
         let run = Run::from(self.run);
-        require(run.rate > 0.0 && run.rate <= 1.0, "the rate is not above 0 and at most 1")?;
+        let are_shares =
+            [run.rate, run.mode_share].iter().all(|&share| share > 0.0 && share <= 1.0);
+        require(are_shares, "the rate is not above 0 and at most 1")?;
         let (mode, metrics) = (self.mode, self.metrics.into_iter().collect());
         Ok(Profile {
-            mode,
-            metrics,
-            capture: self.capture.into(),
+            capture: self.capture,
             run,
-            functions,
-            nodes,
             folded_edges,
-            io: Io::default(),
             lines,
             heap,
-            timeline,
+            samples,
+            ..Profile::new(mode, metrics, functions, nodes)
         })
     }
 
@@ -365,8 +372,8 @@ impl Document<'_> {
         (0..rows).map(read).collect()
     }
 
-    fn read_timeline(&self, columns: &TimelineColumns) -> Result<Timeline, Error> {
-        let &TimelineColumns { interval_us, depth, dropped, ref first_tick, ref count, ref node } =
+    fn read_samples(&self, columns: &SampleColumns) -> Result<Samples, Error> {
+        let &SampleColumns { interval_us, depth, dropped, ref first_tick, ref count, ref node } =
             columns;
         let rows = row_count(&[first_tick.len(), count.len(), node.len()], &[])?;
         require(interval_us > 0 && depth > 0, "the sampling interval or depth is zero")?;
@@ -375,7 +382,7 @@ impl Document<'_> {
             "a sample names no known node",
         )?;
         require(
-            count.iter().map(|&count| u64::from(count)).sum::<u64>() <= Timeline::MAX_SAMPLES,
+            count.iter().map(|&count| u64::from(count)).sum::<u64>() <= Samples::MAX_SAMPLES,
             "the timeline has more samples than the format allows",
         )?;
         let runs = (0..rows)
@@ -385,7 +392,7 @@ impl Document<'_> {
                 node: NodeId(node[row]),
             })
             .collect();
-        Ok(Timeline { interval_us, depth, runs, dropped })
+        Ok(Samples { interval_us, depth, runs, dropped })
     }
 
     fn function_id(&self, index: u32) -> Result<FunctionId, Error> {

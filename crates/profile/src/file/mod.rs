@@ -6,11 +6,12 @@ mod facts;
 mod heap;
 mod io;
 mod layout;
+mod timeline;
 mod version_1;
 
 pub use error::Error;
 use error::require;
-pub use facts::{CaptureFacts, RunFacts};
+pub use facts::RunFacts;
 use layout::Document;
 use serde::Deserialize;
 

@@ -1,5 +1,6 @@
 //! Where profiles are kept on disk, and how they get there whole or not at all.
 
+pub mod checkpoint;
 mod folder;
 mod ledger;
 mod pending;
@@ -41,12 +42,17 @@ pub fn new_run_id() -> String {
 
 /// `20260131T235959.123456Z-0123456789abcdef.xhprof.json`, which sorts by the run's start.
 pub fn file_name(run: &Run) -> String {
-    const END_OF_YEAR_9999_US: u64 = 253_402_300_799_999_999;
-    let started = UNIX_EPOCH + Duration::from_micros(run.started_us.min(END_OF_YEAR_9999_US));
-    let time = humantime::format_rfc3339_micros(started).to_string().replace(['-', ':'], "");
+    let time = name_start(run.started_us);
     // An uploaded run brings its own id.
     let id: String = run.id.chars().filter(char::is_ascii_alphanumeric).take(16).collect();
     format!("{time}-{id:0>16}{}", file::EXTENSION)
+}
+
+/// How the [`file_name`] of a run with this start begins.
+pub fn name_start(started_us: u64) -> String {
+    const END_OF_YEAR_9999_US: u64 = 253_402_300_799_999_999;
+    let started = UNIX_EPOCH + Duration::from_micros(started_us.min(END_OF_YEAR_9999_US));
+    humantime::format_rfc3339_micros(started).to_string().replace(['-', ':'], "")
 }
 
 const FILE_NAME_PATTERN: &[u8] = b"00000000T000000.000000Z-xxxxxxxxxxxxxxxx.xhprof.json";
@@ -75,12 +81,7 @@ pub fn save_auto(profile: &Profile, output_dir: &Path, max_bytes: u64) -> Result
     let name = file_name(&profile.run);
     let path = folder.join(&name);
     let write = || {
-        let json = encode(profile)?;
-        let size = json.len() as u64;
-        if max_bytes > 0 && size > max_bytes {
-            let cause = format!("its {size} bytes exceed xhprof.auto_max_size ({max_bytes})");
-            return Err(io::Error::other(cause));
-        }
+        let json = encode_within(profile, max_bytes)?;
         let pending = match Pending::write(&json, &path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 folder::create_like_parent(&folder, output_dir)?;
@@ -88,13 +89,23 @@ pub fn save_auto(profile: &Profile, output_dir: &Path, max_bytes: u64) -> Result
             }
             result => result?,
         };
-        if max_bytes == 0 {
-            return pending.publish();
-        }
-        Ledger::open(&folder)?.admit(&name, size, max_bytes, || pending.publish())
+        admit(&folder, &name, json.len() as u64, max_bytes, || pending.publish())
     };
     write().map_err(failed("write", &path))?;
     Ok(path)
+}
+
+fn admit(
+    auto_folder: &Path,
+    name: &str,
+    size: u64,
+    max_bytes: u64,
+    publish: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
+    match max_bytes {
+        0 => publish(),
+        _ => Ledger::open(auto_folder)?.admit(name, size, max_bytes, publish),
+    }
 }
 
 /// How many profiles the cap has ever removed from `auto_folder`.
@@ -107,4 +118,14 @@ fn encode(profile: &Profile) -> io::Result<Vec<u8>> {
     let mut json = Vec::with_capacity(estimate);
     file::write(profile, &mut json)?;
     Ok(json)
+}
+
+fn encode_within(profile: &Profile, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let json = encode(profile)?;
+    match json.len() as u64 {
+        size if max_bytes > 0 && size > max_bytes => Err(io::Error::other(format!(
+            "its {size} bytes exceed xhprof.auto_max_size ({max_bytes})"
+        ))),
+        _ => Ok(json),
+    }
 }

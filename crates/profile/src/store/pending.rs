@@ -78,7 +78,8 @@ fn create_unnamed(folder: &Path) -> io::Result<Option<File>> {
 
 /// Fails where the name is taken, and in a chroot without `/proc`.
 fn link_unnamed(file: &File, path: &Path) -> bool {
-    let source = format!("/proc/self/fd/{}", file.as_raw_fd());
+    // A thread may have descriptors of its own.
+    let source = format!("/proc/thread-self/fd/{}", file.as_raw_fd());
     rustix::fs::linkat(CWD, source, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok()
 }
 

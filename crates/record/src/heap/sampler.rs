@@ -3,12 +3,12 @@
 use xhprof_profile::Heap;
 
 use super::blocks::{Block, Blocks, Site, rounded_size};
+use crate::memory::UsageCurve;
 
 /// The gap between samples narrows as the heap grows, since only then must live bytes be exact.
 const WIDEST_GAP: i64 = Heap::WIDEST_GAP;
 const NARROWEST_GAP: i64 = 4 << 10;
 const GAP_TIMES_GROWTH: i64 = WIDEST_GAP * (1 << 20);
-const MAX_POINTS: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SiteBytes {
@@ -29,14 +29,14 @@ pub struct HeapSampler {
     live: i64,
     /// When `at_peak` was last copied.
     live_at_peak: i64,
-    /// The highest usage in each step of time.
-    pub usage: Vec<(u64, i64)>,
-    step_us: u64,
+    /// By microseconds.
+    pub usage: UsageCurve,
 }
 
 impl HeapSampler {
     pub fn new(used: i64, seed: u64) -> Self {
-        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut random, mut usage) = (fastrand::Rng::with_seed(seed), UsageCurve::new(64));
+        usage.note(0, used);
         Self {
             countdown: random.i64(0..WIDEST_GAP),
             gap: WIDEST_GAP,
@@ -46,8 +46,7 @@ impl HeapSampler {
             sites: Vec::new(),
             live: 0,
             live_at_peak: 0,
-            usage: vec![(0, used)],
-            step_us: 64,
+            usage,
         }
     }
 
@@ -115,23 +114,6 @@ impl HeapSampler {
         if self.live > self.live_at_peak {
             self.live_at_peak = self.live;
             self.sites.iter_mut().for_each(|site| site.at_peak = site.live);
-        }
-    }
-
-    pub fn note_usage(&mut self, microseconds: u64, used: i64) {
-        let step = self.step_us;
-        match &mut self.usage[1..] {
-            [.., last] if last.0 / step == microseconds / step => {
-                *last = (microseconds, used.max(last.1))
-            }
-            _ => self.usage.push((microseconds, used)),
-        }
-        if self.usage.len() > MAX_POINTS {
-            self.step_us *= 2;
-            self.usage
-                .split_off(1)
-                .into_iter()
-                .for_each(|(time, used)| self.note_usage(time, used));
         }
     }
 }

@@ -25,7 +25,7 @@ pub struct Pass {
     pub is_in_application: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LoopFinder {
     calls: u8,
     last_look: Vec<Pass>,

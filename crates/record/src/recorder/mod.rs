@@ -4,13 +4,15 @@
 //! caller charges what has passed to the current node, as self cost.
 
 mod fold;
+mod long_calls;
 mod open_calls;
 mod paths;
 mod step_cache;
 
 use hashbrown::HashMap;
 
-use crate::memory::MemoryReading;
+use crate::{memory::MemoryReading, time::Scale};
+use long_calls::LongCalls;
 use open_calls::OpenCalls;
 pub use open_calls::{CallSite, FrameId};
 pub use paths::MAX_KEPT_PATHS;
@@ -102,7 +104,10 @@ pub struct Recorder {
     meter: Meter,
     calls: OpenCalls,
     steps: StepCache,
+    long_calls: LongCalls,
     paths: Paths,
+    fiber: FiberId,
+    ticks_per_microsecond: u64,
     last_memory: MemoryReading,
     highest_used: i64,
     metrics: Metrics,
@@ -122,14 +127,17 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(metrics: Metrics, caps: Caps, spare: Spare) -> Self {
+    pub fn new(metrics: Metrics, caps: Caps, ticks_per_microsecond: u64, spare: Spare) -> Self {
         let Spare { mut paths, steps, nodes: spare_nodes } = spare;
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
             meter: Meter::default(),
             calls: OpenCalls::under(NodeId::ROOT, 0),
             steps,
+            long_calls: LongCalls::new(ticks_per_microsecond),
             paths,
+            fiber: 0,
+            ticks_per_microsecond,
             last_memory: MemoryReading::default(),
             highest_used: 0,
             metrics,
@@ -147,8 +155,19 @@ impl Recorder {
     }
 
     /// Sets the readings that the first charge counts from.
-    pub fn start(&mut self, ticks: u64, memory: MemoryReading) {
-        (self.meter.last_ticks, self.last_memory) = (ticks, memory);
+    pub fn start(&mut self, ticks: u64, memory: MemoryReading, fiber: FiberId) {
+        (self.meter.last_ticks, self.last_memory, self.fiber) = (ticks, memory, fiber);
+        self.long_calls.note_memory(ticks, memory.used);
+    }
+
+    /// Just after a charge. `used` is asked only now and then, and the result says whether it was.
+    #[inline]
+    pub fn follow_memory(&mut self, used: impl FnOnce() -> i64) -> bool {
+        let is_wanted = self.long_calls.wants_a_reading(self.meter.last_ticks);
+        if is_wanted {
+            self.long_calls.note_memory(self.meter.last_ticks, used());
+        }
+        is_wanted
     }
 
     #[inline(always)]
@@ -189,7 +208,8 @@ impl Recorder {
     /// engine's frames from that caller outwards; it is read only if they differ from ours.
     #[inline(always)]
     pub fn align(&mut self, site: CallSite, callers: impl Iterator<Item = FrameId>) {
-        self.calls.align(site, callers);
+        let Self { calls, long_calls, fiber, meter, paths, .. } = self;
+        calls.align(site, callers, |call| long_calls.end(call, *fiber, meter.last_ticks, paths));
     }
 
     /// The way of an ordinary call, which neither allocates nor panics. It charges the time up to
@@ -210,7 +230,7 @@ impl Recorder {
         let push = self.calls.try_push(site)?;
         let charge = self.meter.charge(parent, tally, now());
         self.meter.uncounted_calls = 1;
-        push(child);
+        push(child, charge.until);
         Some(charge)
     }
 
@@ -220,8 +240,13 @@ impl Recorder {
         self.calls.is_top(frame).then_some(())?;
         let node = self.calls.current;
         let tally = self.paths.tallies.get_mut(node.index())?;
-        self.calls.pop_top();
-        Some(self.meter.charge(node, tally, now()))
+        let ((started, pop), now) = (self.calls.prepare_pop()?, now());
+        if self.long_calls.is_due(started, now) {
+            cold_path();
+            return None;
+        }
+        pop();
+        Some(self.meter.charge(node, tally, now))
     }
 
     /// False, with nothing done, where the key is not known at this place in the tree.
@@ -256,19 +281,20 @@ impl Recorder {
     /// Enters a call that is left out: its cost and its callees go to its caller.
     #[inline]
     pub fn enter_ignored(&mut self, site: CallSite) {
-        self.calls.push(site, self.calls.current);
+        self.calls.push(site, self.calls.current, self.meter.last_ticks);
     }
 
     #[inline(always)]
     fn open(&mut self, node: NodeId, site: CallSite) {
-        self.calls.push(site, node);
+        self.calls.push(site, node, self.meter.last_ticks);
         self.meter.uncounted_calls = 1;
     }
 
     /// A frame that was entered before the profile began is passed over.
     #[inline(always)]
     pub fn leave(&mut self, frame: FrameId) {
-        self.calls.pop(frame);
+        let Self { calls, long_calls, fiber, meter, paths, .. } = self;
+        calls.pop(frame, |call| long_calls.end(call, *fiber, meter.last_ticks, paths));
     }
 
     /// For a call that may still make calls after its end.
@@ -300,6 +326,7 @@ impl Recorder {
             false => self.place_for_new_fiber(),
         });
         self.suspended.insert(from, std::mem::replace(&mut self.calls, resumed));
+        self.fiber = to;
     }
 
     fn place_for_new_fiber(&mut self) -> OpenCalls {
@@ -336,15 +363,44 @@ impl Recorder {
         self.charge_time(self.meter.last_ticks);
     }
 
-    pub fn finish(mut self, nanoseconds_per_tick: f64) -> (Profile, Spare) {
+    /// Gives away all figures so far. The open calls go on, and count in this part only.
+    pub fn cut(&mut self, scale: Scale) -> Profile {
+        let functions = self.functions.clone();
+        let part = self.take_profile(functions, scale);
+        self.paths.forget_costs();
+        self.folded_costs.clear();
+        self.paths_kept = 0;
+        let fibers = self.suspended.values_mut().chain([&mut self.calls]);
+        fibers.for_each(|calls| calls.start_over(self.meter.last_ticks));
+        part
+    }
+
+    fn take_profile(&mut self, functions: Functions, scale: Scale) -> Profile {
         self.count_last_call();
-        let mut nodes = self.spare_nodes;
+        let mut nodes = std::mem::take(&mut self.spare_nodes);
         nodes.clear();
-        nodes.extend(self.paths.nodes(self.metrics, nanoseconds_per_tick, &self.folded_costs));
-        let profile = Profile {
-            folded_edges: self.folded_edges.into_edges(),
-            ..Profile::new(Mode::Hierarchical, self.metrics, self.functions, nodes)
-        };
+        nodes.extend(self.paths.nodes(
+            self.metrics,
+            scale.nanoseconds_per_tick,
+            &self.folded_costs,
+        ));
+        let fresh = LongCalls::new(self.ticks_per_microsecond);
+        let mut long_calls = std::mem::replace(&mut self.long_calls, fresh);
+        for (&fiber, calls) in self.suspended.iter().chain([(&self.fiber, &self.calls)]) {
+            calls
+                .calls()
+                .for_each(|call| long_calls.end(call, fiber, self.meter.last_ticks, &self.paths));
+        }
+        Profile {
+            folded_edges: std::mem::take(&mut self.folded_edges).into_edges(),
+            timeline: Some(long_calls.finish(scale)),
+            ..Profile::new(Mode::Hierarchical, self.metrics, functions, nodes)
+        }
+    }
+
+    pub fn finish(mut self, scale: Scale) -> (Profile, Spare) {
+        let functions = std::mem::take(&mut self.functions);
+        let profile = self.take_profile(functions, scale);
         if !self.paths.is_worth_keeping() {
             return (profile, Spare::default());
         }

@@ -20,6 +20,16 @@ struct Outer {
     top: FrameId,
     /// Differs from `top` where frames that are not recorded lie between.
     caller: FrameId,
+    /// When the call began, in ticks.
+    started: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpenCall {
+    pub(super) node: NodeId,
+    /// The same node for a call that is left out.
+    pub(super) outer: NodeId,
+    pub(super) started: u64,
 }
 
 /// A call that has ended, but may still be running destructors.
@@ -60,7 +70,7 @@ impl OpenCalls {
 
     /// Prepares a push that needs neither [`align`](Self::align) nor more room.
     #[inline(always)]
-    pub(super) fn try_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
+    pub(super) fn try_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId, u64)> {
         if self.top != site.caller {
             cold_path();
             (self.depth == 0).then_some(())?;
@@ -70,20 +80,34 @@ impl OpenCalls {
 
     /// `None` where the stack is full.
     #[inline(always)]
-    fn prepare_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId)> {
+    fn prepare_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId, u64)> {
         let Self { current, top, depth, stack, .. } = self;
-        let (outer, deeper) =
-            (Outer { node: *current, top: *top, caller: site.caller }, *depth + 1);
+        let (node, outer_top, deeper) = (*current, *top, *depth + 1);
         let free = stack.get_mut(*depth)?;
-        Some(move |node| (*free, *current, *top, *depth) = (outer, node, site.frame, deeper))
+        Some(move |child, started| {
+            *free = Outer { node, top: outer_top, caller: site.caller, started };
+            (*current, *top, *depth) = (child, site.frame, deeper);
+        })
     }
 
     #[inline]
-    pub(super) fn push(&mut self, site: CallSite, node: NodeId) {
+    pub(super) fn push(&mut self, site: CallSite, node: NodeId, started: u64) {
         if self.depth == self.stack.len() {
-            self.stack.extend([Outer { node, top: NO_FRAME, caller: NO_FRAME }; 16]);
+            self.stack.extend([Outer { node, top: NO_FRAME, caller: NO_FRAME, started }; 16]);
         }
-        self.prepare_push(site).expect("there is room")(node);
+        self.prepare_push(site).expect("there is room")(node, started);
+    }
+
+    /// Innermost first.
+    #[inline]
+    pub(super) fn calls(&self) -> impl Iterator<Item = OpenCall> {
+        self.open().iter().rev().scan(self.current, |node, &Outer { node: outer, started, .. }| {
+            Some(OpenCall { node: std::mem::replace(node, outer), outer, started })
+        })
+    }
+
+    pub(super) fn start_over(&mut self, now: u64) {
+        self.stack.iter_mut().for_each(|outer| outer.started = now);
     }
 
     fn open(&self) -> &[Outer] {
@@ -95,22 +119,23 @@ impl OpenCalls {
         self.top == frame
     }
 
+    /// When the top call began, and a way to end it.
     #[inline(always)]
-    pub(super) fn pop_top(&mut self) {
+    pub(super) fn prepare_pop(&mut self) -> Option<(u64, impl FnOnce())> {
         let depth = self.depth.wrapping_sub(1);
-        if let Some(&outer) = self.stack.get(depth) {
-            (self.current, self.top, self.depth) = (outer.node, outer.top, depth);
-        }
+        let &Outer { node, top, started, .. } = self.stack.get(depth)?;
+        Some((started, move || (self.current, self.top, self.depth) = (node, top, depth)))
     }
 
     /// Also ends the calls above `frame`, whose own ends a caught fatal error has jumped over.
     #[inline]
-    pub(super) fn pop(&mut self, frame: FrameId) {
-        if self.is_top(frame) || self.open().iter().rev().any(|outer| outer.top == frame) {
-            while !self.is_top(frame) {
-                self.pop_top();
-            }
-            self.pop_top();
+    pub(super) fn pop(&mut self, frame: FrameId, mut ended: impl FnMut(OpenCall)) {
+        let mut is_open =
+            self.is_top(frame) || self.open().iter().rev().any(|outer| outer.top == frame);
+        while is_open {
+            is_open = !self.is_top(frame);
+            self.calls().take(1).for_each(&mut ended);
+            self.prepare_pop().into_iter().for_each(|(_, pop)| pop());
         }
     }
 
@@ -130,16 +155,27 @@ impl OpenCalls {
     }
 
     #[inline(always)]
-    pub(super) fn align(&mut self, site: CallSite, mut callers: impl Iterator<Item = FrameId>) {
+    pub(super) fn align(
+        &mut self,
+        site: CallSite,
+        mut callers: impl Iterator<Item = FrameId>,
+        ended: impl FnMut(OpenCall),
+    ) {
         let Some(&outer) = self.open().last().filter(|_| self.top != site.caller) else { return };
         match callers.find(|&frame| frame == self.top || frame == outer.caller) {
             // Only frames that are not recorded lie between, such as an included file's.
             Some(frame) if frame == self.top => {}
             // The top call has returned and is freeing its variables. PHP's backtraces and its
             // observers both put the destructors that this runs under the caller.
-            Some(_) => self.current = outer.node,
+            Some(_) => {
+                self.calls().take(1).for_each(ended);
+                self.current = outer.node;
+            }
             // A fatal error ended every call, and this one is a shutdown function.
-            None => *self = Self::under(self.stack[0].node, self.base_depth),
+            None => {
+                self.calls().for_each(ended);
+                *self = Self::under(self.stack[0].node, self.base_depth);
+            }
         }
     }
 

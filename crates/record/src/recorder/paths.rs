@@ -63,6 +63,16 @@ impl Paths {
         self.links.len()
     }
 
+    pub(super) fn link(&self, node: NodeId) -> Link {
+        self.links[node.index()]
+    }
+
+    pub(super) fn forget_costs(&mut self) {
+        self.tallies.fill(Tally::default());
+        self.tallies[0].calls = 1;
+        self.resources.fill(Resources::default());
+    }
+
     /// Adds the child if it is new.
     #[inline]
     pub(super) fn child(&mut self, parent: NodeId, function: FunctionId) -> NodeId {

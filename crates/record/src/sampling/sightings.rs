@@ -70,6 +70,13 @@ impl Sightings {
         Self { interval, last_look: start, still, running, glance, owed, balance: None }
     }
 
+    /// For a log that has been [cut](SampleLog::cut).
+    pub fn forget_nodes(&mut self) {
+        let glances = self.owed.iter_mut().map(|owed| &mut owed.glance);
+        let all = [&mut self.still, &mut self.running, &mut self.glance].into_iter().chain(glances);
+        all.flatten().for_each(|seen| seen.node = None);
+    }
+
     /// When a stack was last seen while PHP ran, and how deep it was.
     pub fn last_seen_running(&self) -> Option<(u64, usize)> {
         self.running.as_ref().map(|seen| (seen.time, seen.stack.functions.len()))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::NodeId;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Timeline {
+pub struct Samples {
     pub interval_us: u64,
     /// The classic array shows this many innermost frames. The tree has whole stacks.
     pub depth: u32,
@@ -14,7 +14,7 @@ pub struct Timeline {
     pub dropped: u64,
 }
 
-impl Timeline {
+impl Samples {
     /// More than a day at the default interval, and as many as a PHP array can sensibly hold.
     pub const MAX_SAMPLES: u64 = 1_000_000;
 }
@@ -40,38 +40,39 @@ impl SampleRun {
     }
 }
 
-pub struct TimelineBuilder {
-    timeline: Timeline,
+#[derive(Clone)]
+pub struct SamplesBuilder {
+    samples: Samples,
     listed: u64,
 }
 
-impl TimelineBuilder {
+impl SamplesBuilder {
     pub fn new(interval_us: u64, depth: u32) -> Self {
-        Self { timeline: Timeline { interval_us, depth, runs: Vec::new(), dropped: 0 }, listed: 0 }
+        Self { samples: Samples { interval_us, depth, runs: Vec::new(), dropped: 0 }, listed: 0 }
     }
 
     pub fn interval_us(&self) -> u64 {
-        self.timeline.interval_us
+        self.samples.interval_us
     }
 
     /// Ranges may come in any order.
     pub fn add(&mut self, node: NodeId, ticks: Range<u64>) {
         let count = ticks.end - ticks.start;
-        let listed = count.min(Timeline::MAX_SAMPLES - self.listed);
+        let listed = count.min(Samples::MAX_SAMPLES - self.listed);
         self.listed += listed;
-        self.timeline.dropped += count - listed;
+        self.samples.dropped += count - listed;
         let run = SampleRun { first_tick: ticks.start, count: listed as u32, node };
-        if listed > 0 && !self.timeline.runs.last_mut().is_some_and(|last| last.join(run)) {
-            self.timeline.runs.push(run);
+        if listed > 0 && !self.samples.runs.last_mut().is_some_and(|last| last.join(run)) {
+            self.samples.runs.push(run);
         }
     }
 
     /// Leaves the builder empty.
-    pub fn finish(&mut self) -> Timeline {
-        let empty = Self::new(self.timeline.interval_us, self.timeline.depth);
-        let mut timeline = std::mem::replace(self, empty).timeline;
-        timeline.runs.sort_unstable_by_key(|run| run.first_tick);
-        timeline.runs.dedup_by(|next, run| run.join(*next));
-        timeline
+    pub fn finish(&mut self) -> Samples {
+        let empty = Self::new(self.samples.interval_us, self.samples.depth);
+        let mut samples = std::mem::replace(self, empty).samples;
+        samples.runs.sort_unstable_by_key(|run| run.first_tick);
+        samples.runs.dedup_by(|next, run| run.join(*next));
+        samples
     }
 }
