@@ -28,8 +28,8 @@ extension:
 	scripts/build-extension $(PHP_CONFIG) $(DIST)/xhprof.so
 
 demo: build
-	@scripts/need php-twig php-mbstring
-	$(DIST)/xhprof run -o $(DIST)/demo.xhprof.json -- $(PHP) -d include_path=/usr/share/php examples/shop.php >/dev/null
+	@scripts/need php-laravel-framework php-sqlite3 php-mbstring php-guzzlehttp-guzzle php-predis
+	examples/demo $(DIST)/xhprof $(PHP) $(DIST)/demo.xhprof.json
 	@echo "Explore it in a browser: $(DIST)/xhprof serve $(DIST)"
 
 install: build

@@ -21,6 +21,8 @@ final class Site
         ],
         // It sends 100 queries.
         'Laravel' => ['/products' => '</html>'],
+        // It sends 51.
+        'Symfony' => ['/products?days=1' => '</html>'],
     ];
 
     public static function request(string $setting, string $route, string $application = 'WordPress'): CurlHandle

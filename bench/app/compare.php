@@ -92,4 +92,6 @@ foreach ($settings as $setting => [$title, $savedShare]) {
         $files ? sprintf('%.1f kB', array_sum(array_map('filesize', $files)) / count($files) / 1e3) : ''
     );
 }
+$added = fn (string $setting): int => array_sum($busyByRound($setting)) - array_sum($plain);
 printf("\nPHP %s, %d requests per setting, one worker each; ± is a 95%% interval.\n", PHP_VERSION, $requests);
+printf("Hierarchical with shapes adds %.2f of the time that tideways_xhprof adds.\n", $added('detailed') / $added('tideways'));

@@ -4,9 +4,10 @@
 PATH=$PATH:/usr/sbin:/sbin
 php=$("${PHP_CONFIG:-php-config}" --php-binary)
 fpm=php-fpm$("${PHP_CONFIG:-php-config}" --version | cut -d. -f1,2)
-shop=$(realpath "$here/../../examples/laravel-shop")
+laravel=$(realpath "$here/../../examples/laravel-shop")
+symfony=$(realpath "$here/../../examples/symfony-shop")
 php_options=(-n -d include_path=/usr/share/php -d mysqli.default_socket="$work/mariadb.sock")
-for module in mysqlnd mysqli ctype mbstring xml dom pdo pdo_mysql tokenizer; do
+for module in mysqlnd mysqli ctype mbstring xml dom pdo pdo_mysql tokenizer iconv curl; do
     php_options+=(-d "extension=$module")
 done
 
@@ -69,19 +70,22 @@ const WP_CONTENT_DIR = '/usr/share/wordpress/wp-content';
 const DISABLE_WP_CRON = true, WP_HTTP_BLOCK_EXTERNAL = true;
 define('WP_INSTALLING', PHP_SAPI === 'cli');
 PHP
-    mkdir -p "$work"/mariadb/{wordpress,shop} "$work/shop"
+    mkdir -p "$work"/mariadb/{wordpress,shop,symfony_shop} "$work/shop"
     mariadbd --no-defaults --user=root --datadir="$work/mariadb" --socket="$work/mariadb.sock" \
         --skip-networking --skip-grant-tables --innodb-flush-log-at-trx-commit=0 2>"$work/mariadb.log" &
     wait_until mariadb --no-defaults --socket="$work/mariadb.sock" -e 'SELECT 1'
     "$php" "${php_options[@]}" "$here/install.php"
-    SHOP_DATA=$work/shop SHOP_MYSQL=$work/mariadb.sock "$php" "${php_options[@]}" "$shop/artisan" shop:install
+    local -x SHOP_DATA=$work/shop SHOP_MYSQL=$work/mariadb.sock
+    "$php" "${php_options[@]}" "$laravel/artisan" shop:install
+    "$php" "${php_options[@]}" -d error_reporting=1 "$symfony/bin/console" shop:import
 
     # A request names its PHP-FPM in a header, so that all of them serve the very same site.
     start_nginx web "listen 127.0.0.1:80;
         location / {
             include /etc/nginx/fastcgi_params;
             set \$script /usr/share/wordpress/index.php;
-            if (\$http_x_application = Laravel) { set \$script $shop/public/index.php; }
+            if (\$http_x_application = Laravel) { set \$script $laravel/public/index.php; }
+            if (\$http_x_application = Symfony) { set \$script $symfony/public/index.php; }
             fastcgi_param SCRIPT_FILENAME \$script;
             fastcgi_param SHOP_DATA $work/shop;
             fastcgi_param SHOP_MYSQL $work/mariadb.sock;

@@ -27,7 +27,7 @@ foreach (['main' => str_replace('->author->name', '->author_id', $card), 'branch
 }
 putenv("GITHUB_WORKSPACE=$shop");
 echo command('check', $runs['branch'], '--baseline', $runs['main'], '--rule', 'queries <= baseline', '--markdown', '--annotations');
-echo implode("\n", preg_grep('/queries|authors|card.blade.php:3/', explode("\n", command('diff', ...array_values($runs), ...['--markdown', '-n', '5']))));
+echo implode("\n", preg_grep('/ queries:|`select.*authors|card.blade.php:3/', explode("\n", command('diff', ...array_values($runs), ...['--markdown', '-n', '5']))));
 ?>
 --EXPECTF--
 main: no findings

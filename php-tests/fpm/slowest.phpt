@@ -32,10 +32,11 @@ $rates = array_unique(array_map(fn ($one) => "{$one['mode']} {$one['run']['rate'
 sort($rates);
 echo implode(', ', $rates), "\n";
 
-$fpm = new Fpm(['xhprof.auto_start=sampled'], directives: 'request_terminate_timeout = 7');
+$fpm = new Fpm(['xhprof.auto_start=sampled', 'xhprof.auto_flush=1s'], directives: 'request_terminate_timeout = 7');
 echo $fpm->get(script('sleep(60);'), '/export/3'), "\n";
 wait_for('its death', fn () => str_contains(command('routes', $fpm->folder), 'Killed'));
 $killed = report("$fpm->folder/auto");
+check('a request is never cut into parts', $killed['runs'] === 1);
 echo $killed['run']['url'], ' ', $killed['last_seen']['call'], "\n";
 ?>
 --EXPECTF--

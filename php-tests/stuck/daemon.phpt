@@ -48,10 +48,10 @@ foreach ($folders as $end => $folder) {
 /dev/null /dev/zero /dev/full
 0 descriptors of ours
 1 checkpoint after a child has ended
-No process with xhprof.auto_start = sampled has been running for five seconds.
+No sampled automatic profile has been running for five seconds.
 normal, 1 run
 /dev/null /dev/zero /dev/full
 0 descriptors of ours
 1 checkpoint after a child has ended
-No process with xhprof.auto_start = sampled has been running for five seconds.
+No sampled automatic profile has been running for five seconds.
 killed, 1 run

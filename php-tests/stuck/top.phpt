@@ -47,7 +47,7 @@ waits: App\Export::handle → flock at script.php:5, waiting
 waits under JIT: App\Export::handle → flock at script.php:5, waiting
 error: no profiles in FOLDER
 by its id: running
-No process with xhprof.auto_start = sampled has been running for five seconds.
+No sampled automatic profile has been running for five seconds.
 killed in flock, App\Export::handle → flock
 3 runs, 0 under the cap
 3 runs, 3 under the cap

@@ -104,6 +104,8 @@ pub fn start(
     if flags.heap {
         capture.no_heap = probes::heap::start(request).err().map(Into::into);
     }
+    // A request's length counts only as a whole, and a leak shows only over the whole run.
+    let may_be_cut = run.method.is_none() && !flags.heap;
     let record = Handover::new(Record::start(*request, run, capture));
     let automatic = destination.clone().map(|destination| (record.receiver(), destination));
     let facts = Some(Facts { record, destination });
@@ -111,8 +113,7 @@ pub fn start(
     let is_sampled = matches!(plan, Plan::Sampled { .. });
     start_mode(request, plan, with_details)?;
     if let Some((record, destination)) = automatic {
-        // A leak shows only over the whole run.
-        let part_length = settings::AUTO_FLUSH.get(request).filter(|_| !flags.heap);
+        let part_length = settings::AUTO_FLUSH.get(request).filter(|_| may_be_cut);
         interim::start(request, record, destination, is_sampled, part_length);
     }
     Ok(())

@@ -166,12 +166,13 @@ impl<'a> Search<'a> {
     fn http_in_a_row(&self) -> Vec<Finding> {
         // Some clients send everything as transfers. Those were in a row if the program waited as long as they took.
         let io = &self.sum.profile.io;
-        let sent = io
-            .calls
-            .iter()
-            .filter(|calls| calls.key.kind == IoKind::Http && calls.key.role.is_counted());
-        let none_overlap = sent.map(|calls| calls.wall as f64).sum::<f64>()
-            <= 1.2 * io.times[IoKind::Http as usize] as f64;
+        let time_of = |role: Role| {
+            let of_role =
+                |calls: &&IoCalls| (calls.key.kind, calls.key.role) == (IoKind::Http, role);
+            io.calls.iter().filter(of_role).map(|calls| calls.wall as f64).sum::<f64>()
+        };
+        let waited = io.times[IoKind::Http as usize] as f64 - time_of(Role::Request);
+        let none_overlap = time_of(Role::Transfer) <= 1.2 * waited;
         let is_in_turn = |calls: &IoCalls| {
             calls.key.kind == IoKind::Http
                 && (calls.key.role == Role::Request

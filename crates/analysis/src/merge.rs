@@ -2,8 +2,8 @@
 
 use crate::identity::SharedFunctions;
 use xhprof_profile::{
-    Capture, Collections, Cost, Edge, EdgeTable, Frame, FunctionId, IoBuilder, Line, LineTable,
-    Metric, Metrics, Mode, NodeId, Profile, Run, TreeBuilder,
+    Capture, Collections, Cost, Edge, EdgeTable, End, Frame, FunctionId, IoBuilder, Line,
+    LineTable, Metric, Metrics, Mode, NodeId, Profile, Run, TreeBuilder,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -185,6 +185,8 @@ fn keep_shared_facts(merged: &mut Run, run: &Run) {
     keep_if_equal(&mut merged.method, &run.method);
     keep_if_equal(&mut merged.url, &run.url);
     keep_if_equal(&mut merged.status, &run.status);
+    // Without a URL it would read as a command's exit status.
+    merged.status.take_if(|_| merged.url.is_none() && run.url.is_some());
     keep_if_equal(&mut merged.part, &run.part);
     keep_if_equal(&mut merged.reason, &run.reason);
     keep_if_equal(&mut merged.min_duration_us, &run.min_duration_us);
@@ -196,9 +198,16 @@ fn keep_shared_facts(merged: &mut Run, run: &Run) {
     merged.gc = merged.gc.into_iter().chain(run.gc).reduce(Collections::plus);
     keep_if_equal(&mut merged.memory_limit, &run.memory_limit);
     (merged.response_us, merged.peak) = (None, None);
-    if run.end.is_cut_short() {
-        merged.end = run.end.clone();
-    } else if !merged.end.is_cut_short() {
+    // The end that says most about what is missing stays.
+    let gravity = |end: &End| match end {
+        End::Normal | End::Unknown => 0,
+        End::Flushed => 1,
+        End::Fatal { .. } => 2,
+        _ => 3,
+    };
+    if !merged.end.is_cut_short() && !run.end.is_cut_short() {
         keep_if_equal(&mut merged.end, &run.end);
+    } else if gravity(&run.end) >= gravity(&merged.end) {
+        merged.end = run.end.clone();
     }
 }

@@ -45,7 +45,7 @@ final class Kernel extends BaseKernel
         $settings = ORMSetup::createAttributeMetadataConfiguration([__DIR__], false, "$cache/proxies", $metadata);
         $settings->setAutoGenerateProxyClasses(2);
         $database = getenv('SHOP_MYSQL')
-            ? ['driver' => 'pdo_mysql', 'unix_socket' => getenv('SHOP_MYSQL'), 'dbname' => 'shop', 'user' => 'root']
+            ? ['driver' => 'pdo_mysql', 'unix_socket' => getenv('SHOP_MYSQL'), 'dbname' => 'symfony_shop', 'user' => 'root']
             : ['driver' => 'pdo_sqlite', 'path' => getenv('SHOP_DATA') . '/shop.sqlite'];
         return EntityManager::create($database, $settings);
     }

@@ -50,7 +50,9 @@ pub(super) fn causes(
     }
     let size = |cause: &Cause| cause.value.saturating_sub(cause.baseline.unwrap_or(0));
     causes.sort_by(|a, b| (size(b), &a.what).cmp(&(size(a), &b.what)));
-    let least = causes.first().map_or(0.0, |largest| size(largest) as f64 * LEAST_SHARE);
+    // One more query can break a rule.
+    let share = if matches!(rule.measure, Measure::Count(_)) { 0.0 } else { LEAST_SHARE };
+    let least = causes.first().map_or(0.0, |largest| size(largest) as f64 * share);
     causes
         .into_iter()
         .take_while(|cause| size(cause) as f64 > least.max(0.0))

@@ -42,6 +42,8 @@ pub struct Comparison {
     pub causes: Vec<Cause>,
     /// Its other matches that are over, the worst first.
     pub others: Vec<Comparison>,
+    /// Its matches that the baseline lacks, and that so have no limit.
+    pub new_matches: Vec<String>,
 }
 
 /// Of an `each` rule, only so many broken matches get their causes.
@@ -203,9 +205,11 @@ impl Rule {
         }
         let (mut broken, mut kept, mut unanswerable) = (Vec::new(), Vec::new(), None);
         let has_baseline = !baseline.subjects.is_empty();
+        let mut new_matches = Vec::new();
         for (function, series) in runs.subjects {
             let earlier = baseline.subjects.remove(&function);
             if earlier.is_none() && has_baseline && self.is_each && series.doubt.is_none() {
+                new_matches.extend(function);
                 continue;
             }
             let (earlier, evidence) = (earlier.unwrap_or_default(), series.evidence.clone());
@@ -230,12 +234,19 @@ impl Rule {
         broken.sort_by(|a, b| excess(b).total_cmp(&excess(a)));
         let mut broken = broken.into_iter();
         let nearest_to_limit = || kept.into_iter().max_by(|a, b| excess(a).total_cmp(&excess(b)));
-        (broken
-            .next()
-            .map(|worst| Outcome::Breached(Comparison { others: broken.collect(), ..worst })))
-        .or(unanswerable)
-        .or_else(|| nearest_to_limit().map(Outcome::Kept))
-        .unwrap_or(Outcome::Unmatched { nearest: runs.nearest })
+        match (broken.next(), unanswerable) {
+            (Some(worst), _) => {
+                Outcome::Breached(Comparison { others: broken.collect(), new_matches, ..worst })
+            }
+            (None, Some(outcome)) => outcome,
+            (None, None) => match nearest_to_limit() {
+                Some(figures) => Outcome::Kept(Comparison { new_matches, ..figures }),
+                None if new_matches.is_empty() => Outcome::Unmatched { nearest: runs.nearest },
+                None => {
+                    Outcome::Unanswerable { cause: "none of its matches is in the baseline".into() }
+                }
+            },
+        }
     }
 
     /// It is broken only if the lowest possible value is over, and kept only if the highest is not.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use hashbrown::HashMap;
-use xhprof_profile::{Kind, Profile, Role, Span, SpanMerger, Subject};
+use xhprof_profile::{Kind, NodeId, Profile, Role, Span, SpanMerger, Subject};
 
 use super::{Bar, Chart, Content, Label};
 use crate::totals::nanoseconds;
@@ -72,23 +72,42 @@ impl Waterfall {
             }
         }
 
-        // A sampled call may have begun up to an interval before its first sample.
-        let lead = profile.capture.interval_us.map_or(0, nanoseconds) / 2;
-        let start = |span: &Span| {
-            span.start - if matches!(span.subject, Subject::Call(_)) { lead } else { 0 }
+        let stack_of = |span: &Span| {
+            let frames = &profile.io.frames;
+            let outer =
+                |&frame: &NodeId| (frame != NodeId::ROOT).then(|| frames[frame.index()].parent);
+            let own = chart.labels[known[&span.subject].0].frame;
+            std::iter::successors(own, outer)
+                .map(|frame| Subject::Call(frames[frame.index()].function))
         };
-        let mut spans = [calls, exact].concat();
-        spans.sort_by_key(|span| (start(span), Reverse(span.end)));
-        let mut lanes = HashMap::<u64, Vec<i64>>::new();
-        let step = |span: Span| {
-            let ends = lanes.entry(span.lane).or_default();
-            while ends.pop_if(|&mut end| end <= span.start).is_some() {}
-            let depth = ends
-                .iter()
-                .rposition(|&end| end > span.start.midpoint(span.end))
-                .map_or(0, |outer| outer + 1);
+        // A sampled call's ends are estimates, so the stack says whether an exact span was in it.
+        let interval = profile.capture.interval_us.map_or(0, nanoseconds);
+        let is_estimate = |span: &Span| interval > 0 && matches!(span.subject, Subject::Call(_));
+        calls.sort_by_key(|call| call.start);
+        let mut starts: Vec<i64> = calls.iter().map(|call| call.start).collect();
+        for span in exact.iter().filter(|_| interval > 0) {
+            let [first, end] = [span.start, span.start.saturating_add(interval)]
+                .map(|time| calls.partition_point(|call| call.start <= time));
+            for (call, start) in calls[first..end].iter().zip(&mut starts[first..end]) {
+                if stack_of(span).any(|caller| caller == call.subject) {
+                    *start = span.start.min(*start);
+                }
+            }
+        }
+        starts.extend(exact.iter().map(|span| span.start));
+        let mut spans: Vec<_> = starts.into_iter().zip([calls, exact].concat()).collect();
+        spans.sort_by_key(|(start, span)| (*start, !is_estimate(span), Reverse(span.end)));
+        let mut lanes = HashMap::<u64, Vec<Span>>::new();
+        let step = |(_, span): (i64, Span)| {
+            let open = lanes.entry(span.lane).or_default();
+            while open.pop_if(|outer| outer.end <= span.start).is_some() {}
+            let holds = |outer: &Span| match is_estimate(outer) && !is_estimate(&span) {
+                true => stack_of(&span).any(|caller| caller == outer.subject),
+                false => outer.end > span.start.midpoint(span.end),
+            };
+            let depth = open.iter().rposition(holds).map_or(0, |outer| outer + 1);
             let holds_others = matches!(span.subject, Subject::Call(_) | Subject::Section(_));
-            ends.extend(holds_others.then_some(span.end));
+            open.extend(holds_others.then_some(span));
             let (label, content) = known[&span.subject];
             Step { span, label, depth, content }
         };

@@ -37,7 +37,7 @@ Examples:
   xhprof check runs/ --budget budget.txt --baseline main-runs/")]
 #[command(group = clap::ArgGroup::new("rules").required(true).multiple(true))]
 pub struct Args {
-    /// Profiles, or folders of them; every run must keep the budget
+    /// Profiles, or folders of them; every run must keep an absolute limit, and the median run a baseline's
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 

@@ -74,9 +74,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 fn print(processes: &[Presence], with_stacks: bool, rows: usize) -> io::Result<()> {
     if processes.is_empty() {
-        terminal::status(
-            "No process with xhprof.auto_start = sampled has been running for five seconds.",
-        );
+        terminal::status("No sampled automatic profile has been running for five seconds.");
         return Ok(());
     }
     let mut page = Page::stdout();

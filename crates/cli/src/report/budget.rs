@@ -103,6 +103,7 @@ impl BudgetReport<'_> {
             let is_count = rule.measure.metric() == Metric::Calls;
             let limit = if is_count { figures.limit.floor() } else { figures.limit };
             parts.push(format!("limit {}, baseline {}", amount(limit), amount(baseline)));
+            parts.extend((self.runs > 1).then(|| "by the median run".into()));
         } else if figures.value > figures.limit {
             parts.push(format!("{} over", amount(figures.value - figures.limit)));
         }
@@ -113,6 +114,10 @@ impl BudgetReport<'_> {
         if let Some(file) = figures.worst_file.as_ref().filter(|_| is_breach && self.runs > 1) {
             parts.push(format!("in {} of {} runs, worst {file}", figures.runs_over, self.runs));
         }
+        parts.extend(figures.new_matches.split_first().map(|(name, others)| match others.len() {
+            0 => format!("not compared since it is new: {name}"),
+            others => format!("not compared since they are new: {name} and {others} more"),
+        }));
         let remark = parts.join(", ");
         if is_breach { format!("{remark} ({})", rule.origin).trim_start().into() } else { remark }
     }

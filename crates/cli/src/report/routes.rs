@@ -60,7 +60,7 @@ pub fn print_routes(page: &mut Page, routes: &[Route], rows: usize) -> io::Resul
     match routes.iter().map(|route| route.others).sum() {
         0 => Ok(()),
         others => page.note(format_args!(
-            "Not in the times: {} triggered, slow-only, cut short or of a route's rarer mode.",
+            "Not in the times: {} triggered, slow-only, cut short, in parts or of a route's rarer mode.",
             units::counted(others, "run")
         )),
     }

@@ -94,7 +94,7 @@ impl Report<'_> {
             Body::Queries(queries) => {
                 page.heading("Queries")?;
                 if queries.is_empty() {
-                    return page.note("None recorded. Shapes need `xhprof run` or xhprof.collect_additional_info=1.");
+                    return page.note("None recorded. Shapes need xhprof run or xhprof.collect_additional_info=1.");
                 }
                 self.print_operations(page, queries, self.rows, "--queries")
             }

@@ -30,7 +30,7 @@ pub fn print_timeline(page: &mut Page, chart: &Chart, waterfall: &Waterfall) -> 
     };
     if let Some(most) = chart.memory.iter().map(|&(_, bytes)| bytes).max().filter(|&most| most > 0)
     {
-        let text = format!("memory, up to {}", units::bytes(most as f64));
+        let text = format!("memory_get_usage(), up to {}", units::bytes(most as f64));
         table.row(remark(String::new(), memory(chart, cells, cell_at, most), text));
     }
     let response =

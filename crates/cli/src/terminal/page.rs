@@ -98,7 +98,12 @@ impl Page {
             return Ok(());
         }
         let rest = units::count((count - shown) as f64);
-        self.note(format_args!("… and {rest} more; `xhprof report {option}` shows all."))
+        match self.is_markdown {
+            true => self.note(format_args!("… and {rest} more.")),
+            false => {
+                self.note(format_args!("… and {rest} more; `xhprof report {option}` shows all."))
+            }
+        }
     }
 
     /// For a table that needs none on a terminal. Markdown would show an empty row.

@@ -1,7 +1,7 @@
 //! What a pull request gets: diffs, budgets with their causes, findings, and Markdown of each.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use xhprof_profile::{Collections, Function, Kind, Profile};
+use xhprof_profile::{Collections, End, Fatal, Function, Kind, Profile};
 
 use crate::support::{Sandbox, profile};
 
@@ -76,6 +76,33 @@ fn each_limits_every_match_and_a_breach_names_its_cause() {
         .exits(1)
         .shows("limit 6, baseline 1, in ShopTest::testList (");
     against_main("queries <= baseline").exits(1).shows("1 → 119× SELECT `a`");
+
+    sandbox.save(
+        "old.json",
+        &profile(&[
+            ("ShopTest::testCart@tests/ShopTest.php:9", 1, 20_000),
+            ("ShopTest::testCart@tests/ShopTest.php:9;PDO::query#SELECT total", 2, 200),
+        ]),
+    );
+    check("branch.json --baseline old.json", "each ShopTest::test* queries <= baseline")
+        .exits(0)
+        .shows("not compared since it is new: ShopTest::testList");
+}
+
+#[test]
+fn a_merge_shows_a_death_in_a_later_part_and_no_status_of_mixed_urls() {
+    let sandbox = Sandbox::new();
+    let fatal = End::Fatal { kind: Fatal::Exception, file: None, line: 0 };
+    for (name, end) in [("a", End::Flushed), ("b", fatal), ("c", End::Flushed)] {
+        let mut run = suite([1, 1]);
+        (run.run.end, run.run.url, run.run.status) = (end, Some(name.into()), Some(200));
+        sandbox.save(&format!("{name}.json"), &run);
+    }
+    let report = sandbox.xhprof("report a.json b.json c.json --json").json();
+    assert_eq!(
+        (&report["run"]["end"]["how"], report["run"]["status"].is_null()),
+        (&"fatal".into(), true)
+    );
 }
 
 #[test]
@@ -85,9 +112,11 @@ fn names_and_sql_stay_text_in_markdown() {
     run.run.url = Some("/@octocat/#12/_a_/www.e.test".into());
     run.run.set_label("1.".into(), "\n# <b>".into());
     sandbox.save("branch.json", &run);
-    for command in
-        ["report branch.json", "diff main.json branch.json", "check branch.json -r queries<=20"]
-    {
+    for command in [
+        "report branch.json -n 2",
+        "diff main.json branch.json",
+        "check branch.json -r queries<=20",
+    ] {
         let markdown = sandbox.xhprof(&format!("{command} --markdown")).stdout;
         let events: Vec<_> = Parser::new_ext(&markdown, Options::all()).collect();
         assert!(events.contains(&Event::Code(MARKUP.into())), "{markdown}");

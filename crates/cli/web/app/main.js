@@ -20,7 +20,7 @@ let shown = { page: page(), panel: chosenInPanel() };
 
 function draw() {
   const view = boot.profile ? profilePage : (PAGES.get(page()) ?? runsPage);
-  const focus = findFocus();
+  const [focus, wasInPanel] = [findFocus(), document.activeElement?.closest(".panel")];
   render(shell(view()), document.body);
   // lit-html compares with what it last set, and not with what has been typed since.
   for (const box of document.querySelectorAll("input")) {
@@ -28,6 +28,9 @@ function draw() {
     if (box.type === "search" && box.value !== text) box.value = text;
   }
   if (focus?.row) setFocus(focus);
+  // A link in the panel replaces the panel, and so itself.
+  if (wasInPanel && document.activeElement === document.body)
+    /** @type {HTMLElement | null} */ (document.querySelector(".panel a"))?.focus({ preventScroll: true });
   if (shown.page !== page()) scrollTo(0, 0);
   else if (shown.panel !== chosenInPanel()) showPanel();
   shown = { page: page(), panel: chosenInPanel() };

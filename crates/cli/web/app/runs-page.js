@@ -22,6 +22,9 @@ import { cutAtStart, exportMenu, meter, statusBadge, subject, tags } from "app/w
 /** @type {Resource<RunList>} */
 const list = new Resource("runs", { live: true });
 
+/** Of the runs that have been listed, since two may be picked on different pages. @type {Map<string, number>} */
+const starts = new Map();
+
 export function runsPage() {
   const { sort, ascending, page, picked, opened } = params();
   // Rows that move are hard to pick.
@@ -66,8 +69,11 @@ function actions(runs, ids) {
   const chosen = ids.length > 0 ? { ids: ids.join(",") } : frozenSelection(runs.newest);
   const which = ids.length > 0 ? "picked" : "all";
   const { baseline } = params();
-  // The older run is the baseline; one from another page keeps the order of picking.
-  const age = (/** @type {string} */ id) => runs.rows.find((run) => run.id === id)?.started ?? 0;
+  for (const run of runs.rows) starts.set(run.id, run.started);
+  const age = (/** @type {string} */ id) => starts.get(id) ?? 0;
+  // Where they fit in an address, the ids keep out runs that arrive late with an early start.
+  const isOnOnePage = ids.length === 0 && runs.rows.length === runs.matched;
+  const fixed = isOnOnePage ? { ids: runs.rows.map((run) => run.id).join(",") } : chosen;
   const [before, after] = [...ids].sort((a, b) => age(a) - age(b)).map((id) => queryString({ ids: id }));
   return html`<header>
     <h1>${ids.length > 0 ? `${count(ids.length)} of ` : ""}${counted(runs.matched, "run")}</h1>
@@ -77,7 +83,7 @@ function actions(runs, ids) {
       <a class="button ${baseline ? "primary" : ""}" href=${destination(chosen)}
         >${baseline ? "Compare" : "Merge"} ${which}</a
       >
-      ${baseline ? "" : html`<a class="button" href=${amended({ baseline: queryString(chosen), picked: null })}>Use as baseline</a>`}
+      ${baseline ? "" : html`<a class="button" href=${amended({ baseline: queryString(fixed), picked: null })}>Use as baseline</a>`}
       ${exportMenu("export", chosen)}
     </div>
   </header>`;

@@ -20,7 +20,7 @@ const KEYS = [
   ["Enter", "Open the row, or zoom in"],
   ["Backspace", "Zoom out"],
   ["+ - a d", "Zoom and pan the timeline"],
-  ["Esc", "Close the panel, then reset the zoom"],
+  ["Esc", "Close the panel, then reset the zoom, then the search"],
   ["t", "Switch between light and dark"],
   ["?", "Show these keys"],
 ];
@@ -63,6 +63,14 @@ function backOut() {
   const { zoom, stretch } = params();
   if (chosenInPanel()) go(amended(choose()));
   else if (zoom || stretch) go(amended({ zoom: null, stretch: null }));
+  else clearSearch(/** @type {HTMLInputElement | undefined} */ (all("input[type=search]")[0]));
+}
+
+/** @param {HTMLInputElement | undefined} box */
+function clearSearch(box) {
+  if (!box?.value) return;
+  box.value = "";
+  box.dispatchEvent(new Event("input"));
 }
 
 /** @type {ReturnType<typeof findFocus>} */
@@ -81,8 +89,7 @@ export function onKey(event) {
   if (target.matches("input[type=search], select")) {
     if (event.key === "Escape" && target instanceof HTMLInputElement) {
       event.preventDefault();
-      target.value = "";
-      target.dispatchEvent(new Event("input"));
+      clearSearch(target);
     }
     if (event.key === "Escape" || (event.key === "Enter" && target.matches("input"))) target.blur();
     return;

@@ -131,5 +131,5 @@ function paintMemory({ canvas, colour }, { memory, length }, xOf) {
   canvas.fillStyle = colour("hue-0");
   canvas.fill();
   canvas.fillStyle = colour("faint-ink");
-  canvas.fillText(`Memory, up to ${amount("memory", most)}`, 0, RULER_PIXELS + 9);
+  canvas.fillText(`memory_get_usage(), up to ${amount("memory", most)}`, 0, RULER_PIXELS + 9);
 }

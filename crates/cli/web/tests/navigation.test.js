@@ -267,3 +267,32 @@ viewerTest("a run shows though another command has indexed it first", async ({ p
   await open();
   await shows(page, "h1", "2 runs");
 });
+
+viewerTest(
+  "a baseline keeps out runs that arrive later but started earlier",
+  async ({ page, folder, open }) => {
+    const run = record(scratchFolder(), 1);
+    const at = (...seconds) => seconds.map((second) => ({ url: "/a", started_us: 1.7e15 + second * 1e6 }));
+    copies(folder, run, at(1, 3, 5));
+    await open();
+    await shows(page, "h1", "3 runs");
+    await click(page, "Use as baseline");
+    copies(folder, run, at(2, 4), "late");
+    await shows(page, "h1", "5 runs");
+    await click(page, "Compare all");
+    await shows(page, ".sides", /3 runs.*2 runs/s);
+  },
+);
+
+viewerTest(
+  "Esc clears a search that was left, and the panel keeps the focus",
+  async ({ page, folder, open }) => {
+    await open(`#/profile?ids=${record(folder, 30).id}&tab=functions`);
+    await page.getByRole("searchbox").fill("price");
+    await press(page, "Enter", "Escape");
+    await page.waitForURL((url) => !url.hash.includes("price"));
+    await press(page, "p", "Enter");
+    await page.waitForURL(/fn=|op=/);
+    await page.locator(".panel :focus").waitFor();
+  },
+);

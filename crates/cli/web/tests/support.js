@@ -33,11 +33,14 @@ process.env.XDG_CACHE_HOME = scratchFolder();
 export async function serve(folder, ...options) {
   const port = options.includes("--port") ? [] : ["--port", "0"];
   const child = spawn(XHPROF, ["serve", folder, ...port, ...options], {
-    stdio: ["ignore", "pipe", "ignore"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
   const stop = () => child.kill("SIGKILL");
   cleanUps.unshift(stop);
-  const [url] = await once(createInterface(child.stdout), "line");
+  let errors = "";
+  child.stderr.on("data", (text) => (errors += text));
+  const [url] = await Promise.race([once(createInterface(child.stdout), "line"), once(child, "close")]);
+  if (typeof url !== "string") throw new Error(`the viewer did not start: ${errors}`);
   return { url, stop, child };
 }
 
