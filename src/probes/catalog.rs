@@ -97,6 +97,9 @@ impl Catalog {
 
     #[inline(never)]
     fn learn(&mut self, frame: Frame<'_>, identity: Key, functions: &mut Functions) -> Entry {
+        if self.entries.is_empty() {
+            self.entries.reserve(functions.capacity());
+        }
         let function = frame.describe();
         #[cfg(feature = "fault-injection")]
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");

@@ -132,6 +132,10 @@ impl Functions {
         list.reserve(functions);
     }
 
+    pub fn capacity(&self) -> usize {
+        self.list.capacity()
+    }
+
     /// Like [`intern`](Self::intern), but past the caps a new function becomes `(other)`.
     pub fn record(&mut self, function: Function) -> FunctionId {
         if self.list.len() < Self::MAX_RECORDED && self.text_bytes < Self::MAX_RECORDED_BYTES {

@@ -119,6 +119,24 @@ struct TreeColumns {
     costs: CostColumns,
 }
 
+impl TreeColumns {
+    /// A request's nodes outgrow the CPU's cache, so each block of them fills every column.
+    fn new(nodes: &[Node], metrics: Metrics) -> Self {
+        const BLOCK: usize = 256;
+        let rows = nodes.len();
+        let (mut parent, mut function) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+        let mut costs: CostColumns = metrics.iter().map(|_| Vec::with_capacity(rows)).collect();
+        for block in nodes.chunks(BLOCK) {
+            parent.extend(block.iter().map(|node| node.parent.0));
+            function.extend(block.iter().map(|node| node.function.0));
+            for (metric, column) in metrics.iter().zip(&mut costs) {
+                column.extend(block.iter().map(|node| node.cost[metric]));
+            }
+        }
+        Self { parent, function, costs }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct EdgeColumns {
     caller: Vec<u32>,
@@ -205,11 +223,7 @@ impl<'a> Document<'a> {
                 line: column(functions, |function| function.line),
                 kind,
             },
-            tree: TreeColumns {
-                parent: column(nodes, |node| node.parent.0),
-                function: column(nodes, |node| node.function.0),
-                costs: cost_columns(nodes, *metrics, |node| &node.cost),
-            },
+            tree: TreeColumns::new(nodes, *metrics),
             folded_edges: EdgeColumns {
                 caller: column(edges, |edge| edge.caller.function.0),
                 caller_level: column(edges, |edge| edge.caller.level),

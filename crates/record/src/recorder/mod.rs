@@ -74,6 +74,8 @@ pub fn cold_path() {}
 pub struct Spare {
     paths: Paths,
     steps: StepCache,
+    /// How many functions it had.
+    functions: usize,
     /// Those of its profile, once that has been saved.
     pub nodes: Vec<Node>,
 }
@@ -128,7 +130,9 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(metrics: Metrics, caps: Caps, ticks_per_microsecond: u64, spare: Spare) -> Self {
-        let Spare { mut paths, steps, nodes: spare_nodes } = spare;
+        let Spare { mut paths, steps, functions: expected, nodes: spare_nodes } = spare;
+        let mut functions = Functions::default();
+        functions.reserve(expected);
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
         Self {
             meter: Meter::default(),
@@ -141,7 +145,7 @@ impl Recorder {
             last_memory: MemoryReading::default(),
             highest_used: 0,
             metrics,
-            functions: Functions::default(),
+            functions,
             suspended: HashMap::new(),
             caps,
             fold_at: caps.paths,
@@ -406,6 +410,7 @@ impl Recorder {
         }
         self.paths.clear();
         self.steps.clear();
-        (profile, Spare { paths: self.paths, steps: self.steps, nodes: Vec::new() })
+        let functions = profile.functions.as_slice().len();
+        (profile, Spare { paths: self.paths, steps: self.steps, functions, nodes: Vec::new() })
     }
 }

@@ -15,6 +15,18 @@ fn hash((parent, function): Link) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// A request meets most of its paths once, and most have few children. A short list finds those in
+/// memory that was just written, where a hash table would miss the CPU's caches.
+const MOST_LISTED: usize = 4;
+
+/// The root is nobody's child, so it ends a list.
+#[derive(Clone, Copy)]
+struct Member {
+    link: Link,
+    first_child: NodeId,
+    next_sibling: NodeId,
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
     pub(super) ticks: u64,
@@ -28,43 +40,49 @@ pub(super) struct Resources {
     pub(super) peak: i64,
 }
 
+impl Member {
+    fn childless(link: Link) -> Self {
+        Self { link, first_child: NodeId::ROOT, next_sibling: NodeId::ROOT }
+    }
+}
+
 /// The growing tree. Its columns lie apart, so that an ordinary call touches few cache lines.
 #[derive(Default)]
 pub(super) struct Paths {
-    /// Every node but the root, found by its link.
+    /// The children that their parent's list had no room for, found by their links.
     children: HashTable<NodeId>,
     pub(super) tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
     pub(super) resources: Vec<Resources>,
-    links: Vec<Link>,
+    members: Vec<Member>,
 }
 
 impl Paths {
     pub(super) fn add_root(&mut self, with_resources: bool) {
-        self.links.push((NodeId::ROOT, FunctionId::MAIN));
+        self.members.push(Member::childless((NodeId::ROOT, FunctionId::MAIN)));
         self.tallies.push(Tally { ticks: 0, calls: 1 });
         self.resources.resize(usize::from(with_resources), Resources::default());
     }
 
     /// Small enough for an idle process to hold, and so well used that clearing it is cheap.
     pub(super) fn is_worth_keeping(&self) -> bool {
-        self.links.capacity() <= MAX_KEPT_PATHS.min(8 * self.len())
+        self.members.capacity() <= MAX_KEPT_PATHS.min(8 * self.len())
     }
 
     pub(super) fn clear(&mut self) {
         self.children.clear();
         self.tallies.clear();
         self.resources.clear();
-        self.links.clear();
+        self.members.clear();
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.links.len()
+        self.members.len()
     }
 
     pub(super) fn link(&self, node: NodeId) -> Link {
-        self.links[node.index()]
+        self.members[node.index()].link
     }
 
     pub(super) fn forget_costs(&mut self) {
@@ -76,27 +94,45 @@ impl Paths {
     /// Adds the child if it is new.
     #[inline]
     pub(super) fn child(&mut self, parent: NodeId, function: FunctionId) -> NodeId {
-        let Self { children, tallies, resources, links } = self;
-        let link = (parent, function);
-        let entry = children.entry(
-            hash(link),
-            |node| links[node.index()] == link,
-            |node| hash(links[node.index()]),
-        );
-        let add = || {
-            links.push(link);
-            tallies.push(Tally::default());
-            if !resources.is_empty() {
-                resources.push(Resources::default());
+        let fresh = NodeId(self.len() as u32);
+        let node = self.find_or_place((parent, function), fresh);
+        if node == fresh {
+            self.members.push(Member::childless((parent, function)));
+            self.tallies.push(Tally::default());
+            if !self.resources.is_empty() {
+                self.resources.push(Resources::default());
             }
-            NodeId(links.len() as u32 - 1)
-        };
-        *entry.or_insert_with(add).get()
+        }
+        node
     }
 
-    fn index(&mut self, node: NodeId) {
-        let rehash = |node: &NodeId| hash(self.links[node.index()]);
-        self.children.insert_unique(rehash(&node), node, rehash);
+    /// The node of this link, which is `fresh` if there was none.
+    #[inline(always)]
+    fn find_or_place(&mut self, link: Link, fresh: NodeId) -> NodeId {
+        let Self { children, members, .. } = self;
+        let first = members[link.0.index()].first_child;
+        if first == NodeId::ROOT {
+            members[link.0.index()].first_child = fresh;
+            return fresh;
+        }
+        let mut node = first;
+        for listed in 1..=MOST_LISTED {
+            let member = &mut members[node.index()];
+            if member.link == link {
+                return node;
+            }
+            if member.next_sibling == NodeId::ROOT && listed < MOST_LISTED {
+                member.next_sibling = fresh;
+                return fresh;
+            }
+            node = member.next_sibling;
+        }
+        let entry = children.entry(
+            hash(link),
+            |node| members[node.index()].link == link,
+            |node| hash(members[node.index()].link),
+        );
+        *entry.or_insert(fresh).get()
     }
 
     /// The tree in nanoseconds, followed by a marked leaf for each of `folded`.
@@ -106,23 +142,24 @@ impl Paths {
         nanoseconds_per_tick: f64,
         folded: &[(NodeId, Cost)],
     ) -> impl Iterator<Item = Node> {
-        let paths = self.links.iter().zip(&self.tallies).enumerate();
-        let recorded = paths.map(move |(index, (&(parent, function), tally))| {
-            // Signed, since the counter may step back a little when a thread changes core.
-            let wall = ((tally.ticks as i64).max(0) as f64 * nanoseconds_per_tick + 0.5) as i64;
-            let Resources { wait, memory, peak } =
-                self.resources.get(index).copied().unwrap_or_default();
-            let cpu = if metrics.contains(Metric::Cpu) { (wall - wait).max(0) } else { 0 };
-            Node {
-                parent,
-                function,
-                cost: Cost::of(Metric::Calls, tally.calls as i64)
-                    .with(Metric::Wall, wall)
-                    .with(Metric::Cpu, cpu)
-                    .with(Metric::Memory, memory)
-                    .with(Metric::Peak, peak),
-            }
-        });
+        let paths = self.members.iter().zip(&self.tallies).enumerate();
+        let recorded =
+            paths.map(move |(index, (&Member { link: (parent, function), .. }, tally))| {
+                // Signed, since the counter may step back a little when a thread changes core.
+                let wall = ((tally.ticks as i64).max(0) as f64 * nanoseconds_per_tick + 0.5) as i64;
+                let Resources { wait, memory, peak } =
+                    self.resources.get(index).copied().unwrap_or_default();
+                let cpu = if metrics.contains(Metric::Cpu) { (wall - wait).max(0) } else { 0 };
+                Node {
+                    parent,
+                    function,
+                    cost: Cost::of(Metric::Calls, tally.calls as i64)
+                        .with(Metric::Wall, wall)
+                        .with(Metric::Cpu, cpu)
+                        .with(Metric::Memory, memory)
+                        .with(Metric::Peak, peak),
+                }
+            });
         let markers = folded.iter().map(|&(parent, cost)| Node {
             parent,
             function: FunctionId::FOLDED,
@@ -136,19 +173,20 @@ impl Paths {
         self.children.clear();
         let mut new_ids = vec![NodeId::ROOT; self.len()];
         let mut count = 1;
+        self.members[0].first_child = NodeId::ROOT;
         for old in (1..self.len()).filter(|&old| kept[old]) {
-            let (old_parent, function) = self.links[old];
+            let (old_parent, function) = self.members[old].link;
             let (node, parent) = (NodeId(count as u32), new_ids[old_parent.index()]);
             new_ids[old] = node;
-            self.links[count] = (parent, function);
+            self.members[count] = Member::childless((parent, function));
             self.tallies[count] = self.tallies[old];
             if let Some(&resources) = self.resources.get(old) {
                 self.resources[count] = resources;
             }
-            self.index(node);
+            self.find_or_place((parent, function), node);
             count += 1;
         }
-        self.links.truncate(count);
+        self.members.truncate(count);
         self.tallies.truncate(count);
         self.resources.truncate(count);
         new_ids
