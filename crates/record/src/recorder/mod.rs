@@ -262,9 +262,10 @@ impl Recorder {
     /// From now on `key`, if there is one, is enough to take this step again.
     #[inline]
     pub fn enter(&mut self, function: FunctionId, key: Option<Key>, site: CallSite) {
+        let known = self.paths.len();
         let child = self.paths.child(self.calls.current, function);
         if let Some(key) = key {
-            self.steps.insert(self.calls.current, key, child);
+            self.steps.insert(self.calls.current, key, child, child.index() == known);
         }
         self.open(child, site);
     }

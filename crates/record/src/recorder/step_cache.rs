@@ -17,7 +17,9 @@ pub(super) struct StepCache {
     /// Its length is a power of two.
     table: Vec<Step>,
     mask: usize,
-    collisions: usize,
+    /// Steps that had to be looked up again, less those that were new. A web request takes most of
+    /// its steps once, and is faster with a table that stays in the CPU's first cache.
+    misses: isize,
 }
 
 /// Small, so that a short profile has little to clear.
@@ -33,7 +35,7 @@ impl Default for StepCache {
 
 impl StepCache {
     fn with_size(size: usize) -> Self {
-        Self { table: vec![Step::default(); size], mask: size - 1, collisions: 0 }
+        Self { table: vec![Step::default(); size], mask: size - 1, misses: 0 }
     }
 
     #[inline(always)]
@@ -50,17 +52,17 @@ impl StepCache {
     }
 
     #[inline]
-    pub(super) fn insert(&mut self, parent: NodeId, key: Key, child: NodeId) {
-        let index = self.index(parent, key);
-        let evicted = std::mem::replace(&mut self.table[index], Step { key, parent, child });
-        self.collisions += usize::from(evicted.key != Key::default());
-        if self.collisions > self.table.len() / 8 && self.table.len() < LAST_SIZE {
+    pub(super) fn insert(&mut self, parent: NodeId, key: Key, child: NodeId, is_new: bool) {
+        self.misses += if is_new { -1 } else { 1 };
+        if self.misses > self.table.len() as isize / 8 && self.table.len() < LAST_SIZE {
             *self = Self::with_size(self.table.len() * 4);
         }
+        let index = self.index(parent, key);
+        self.table[index] = Step { key, parent, child };
     }
 
     pub(super) fn clear(&mut self) {
         self.table.fill(Step::default());
-        self.collisions = 0;
+        self.misses = 0;
     }
 }
