@@ -80,6 +80,7 @@ bench: build
 	$(PHP) -n bench/overhead/run.php $(DIST)/xhprof.so
 	cargo bench --locked --package xhprof-profile
 	bench/cli
+	$(PHP) -n bench/traffic.php $(DIST)
 	bench/viewer
 
 bench-app: build

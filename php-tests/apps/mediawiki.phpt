@@ -32,6 +32,11 @@ in_every_mode(function ($settings) use ($router, $php) {
     ];
     echo implode(', ', array_map(route(...), $files)), "\n";
 });
+
+$get = site([xhprof(), 'xhprof.auto_start=hierarchical', 'xhprof.collect_additional_info=1', ...$php, ...opcache()], $router);
+$get($page = '/index.php?title=Main_Page');
+echo findings($get($page)), "\n";
 ?>
 --EXPECT--
 index.php view, index.php history, index.php nosuchaction, Special:Allpages, Special:*, api.php query
+no findings

@@ -115,6 +115,24 @@ fn totals_are_scaled_and_unlike_runs_stay_apart() {
 }
 
 #[test]
+fn a_checkpoint_is_sent_once_and_only_after_its_process_is_gone() {
+    let (temp, server) = (tempdir().unwrap(), StandIn::start(&[]));
+    let profile = run_of("/export", 1);
+    let (path, lock) = store::checkpoint::begin(&profile.run, temp.path()).unwrap();
+    store::checkpoint::write(&profile, &path, 0).unwrap();
+    let sent_so_far = || {
+        assert_eq!(once(&mut push(temp.path(), &server.url)).0, 0);
+        server.state().wall(&[])
+    };
+    assert_eq!(sent_so_far(), 0);
+    drop(lock);
+    wait_until(|| store::checkpoint::is_orphan(&path));
+    assert_eq!(sent_so_far(), 1000);
+    store::checkpoint::adopt_orphans(temp.path(), 1 << 20);
+    assert_eq!((path.exists(), sent_so_far()), (false, 1000));
+}
+
+#[test]
 fn a_large_series_is_split_and_a_retry_repeats_no_part() {
     let (temp, server) = (tempdir().unwrap(), StandIn::start(&[429, 503]));
     let path = spool(temp.path(), &run_of("/", 33_000));
