@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
             let (count, wall) = (operation.count as f64 / self.runs, operation.wall as f64);
             let saving = wall * (1.0 - 1.0 / count.max(1.0));
             let is_remote = !profile.functions[operation.function].name.starts_with(b"apcu_");
-            (self.is_worth_it(saving, 0.05, 2.0) || is_remote && count >= MANY_REPEATS as f64)
+            (self.is_worth_it(saving, 0.1, 5.0) || is_remote && count >= MANY_REPEATS as f64)
                 .then_some(())?;
             let evidence = format!("{} calls took {}.", units::count(count), self.cost(wall));
             Some(self.at_operation(

@@ -137,11 +137,11 @@ async function timeRun(page, paths, hasTarget) {
 /** @param {import("playwright-core").Page} page */
 async function timeTimeline(page) {
   const [folder, script] = [scratchFolder(), join(scratchFolder(), "spans.php")];
-  // As many as a timeline keeps apart: 59,800 spans and waits, and 39,600 calls.
+  // As many as a timeline keeps apart: 59,940 spans and waits, and 39,760 calls.
   const turn = 'xhprof_span("step " . $i % 500, fn () => xhprof_span("part", fn () => usleep(200)))';
   writeFileSync(
     script,
-    `<?php for ($i = 0; $i < 6_600; $i++) ${turn}; for ($i = 0; $i < 40_000; $i++) xhprof_span("short", "time");`,
+    `<?php for ($i = 0; $i < 5_680; $i++) ${turn}; for ($i = 0; $i < 42_900; $i++) xhprof_span("short", "time");`,
   );
   output(XHPROF, "run", "-q", "-o", `${folder}/`, "--", PHP, script);
   const server = await indexed(folder, 1);
