@@ -17,7 +17,8 @@ $library = script('function work() { usleep(20_000); leaf(); }', 'library.php', 
 $neighbours = [
 'xdebug' => [['zend_extension=xdebug', 'xdebug.mode=develop,coverage'], 'xdebug_start_code_coverage()', 'count(xdebug_get_code_coverage()[$library])'],
 'pcov' => [['extension=pcov', "pcov.directory=$folder"], 'pcov\start()', 'max(pcov\collect()[$library])'],
-'excimer' => [['extension=excimer'], '$p = new ExcimerProfiler(); $p->setPeriod(0.001); $p->start()', 'count($p->getLog())'],
+// Excimer can abort if a tick of its own is under way as PHP ends.
+'excimer' => [['extension=excimer'], '$p = new ExcimerProfiler(); $p->setPeriod(0.001); $p->start()', '[$p->stop(), usleep(50_000), count($p->getLog())][2]'],
 'tideways' => [['extension=tideways_xhprof'], 'tideways_xhprof_enable()', 'tideways_xhprof_disable()["work==>leaf"]["ct"]'],
 ];
 foreach ($neighbours as $name => [$settings, $start, $result]) {
