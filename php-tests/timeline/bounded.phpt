@@ -5,6 +5,8 @@ A long run merges short neighbours, and loses neither a call nor an outlier
 
 require 'reports.php';
 
+// How many rows are left depends on timing, and 60,000 take 150 MB once decoded.
+ini_set('memory_limit', '1G');
 
 $program = script('
 for ($turn = 0; $turn < 150_000; $turn++) {
