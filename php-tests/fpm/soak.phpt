@@ -41,7 +41,8 @@ foreach (['proxy' => [], 'observer' => ['opcache.jit=tracing', 'opcache.jit_buff
         [$worker, $sizes[$i], $complaint] = explode(' ', $fpm->body($page, "/?kind=$i"), 3);
         $workers["$worker$complaint"] = true;
     }
-    $grown = $sizes[99_504] - $sizes[20_504];
+    // After a deep request malloc may hold some megabytes for a while, but a leak raises the floor.
+    $grown = min(array_slice($sizes, 80_000)) - min(array_slice($sizes, 10_000, 20_000));
     check("memory grew by $grown kB", $grown < 2048);
     echo "$hooks: ", count($workers), " worker\n";
 }
