@@ -10,4 +10,4 @@ mod verdict;
 pub use causes::Cause;
 pub use parse::parse_budget;
 pub use rule::{Limit, Measure, Rule};
-pub use verdict::{Comparison, Outcome, Readings};
+pub use verdict::{Comparison, MOST_EXPLAINED, Outcome, Readings};

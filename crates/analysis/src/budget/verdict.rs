@@ -47,7 +47,7 @@ pub struct Comparison {
 }
 
 /// Of an `each` rule, only so many broken matches get their causes.
-const MOST_EXPLAINED: usize = 10;
+pub const MOST_EXPLAINED: usize = 10;
 
 /// What one rule measured in the runs of one side.
 #[derive(Clone, Debug, Default)]

@@ -31,7 +31,7 @@ pub struct Catalog {
     loaded: Mutex<HashMap<i64, Weak<Entry>>>,
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

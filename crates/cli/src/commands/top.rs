@@ -111,11 +111,9 @@ fn print(processes: &[Presence], with_stacks: bool, rows: usize) -> io::Result<(
         Fixed("Run"),
     ]);
     let lines: Vec<_> = lines.collect();
-    let hidden = lines.len().saturating_sub(rows);
+    let count = lines.len();
     lines.into_iter().take(rows).for_each(|line| table.row(line));
     page.table(&table)?;
-    if hidden > 0 {
-        page.note(format_args!("… and {} more; --once shows all.", units::count(hidden as f64)))?;
-    }
+    page.note_more(count, rows, "--once shows all")?;
     page.finish()
 }

@@ -4,14 +4,12 @@ use std::io;
 
 use serde::Serialize;
 use xhprof_analysis::{
-    budget::{Cause, Comparison, Outcome, Rule},
+    budget::{Cause, Comparison, MOST_EXPLAINED, Outcome, Rule},
     units,
 };
 use xhprof_profile::Metric;
 
 use crate::terminal::{self, ACCENT, BAD, BOLD, CAUTION, Cell, Column, GOOD, Page, Table};
-
-const MATCHES_SHOWN: usize = 10;
 
 pub struct Judged<'a> {
     pub rule: &'a Rule,
@@ -142,7 +140,7 @@ impl BudgetReport<'_> {
 }
 
 fn print_causes(page: &mut Page, result: &Judged) -> io::Result<()> {
-    for breach in result.breaches().take(MATCHES_SHOWN) {
+    for breach in result.breaches().take(MOST_EXPLAINED) {
         match &breach.function {
             Some(function) => page.heading(format_args!(
                 "{function}: {}, against {}",
@@ -166,10 +164,5 @@ fn print_causes(page: &mut Page, result: &Judged) -> io::Result<()> {
             page.table(&table)?;
         }
     }
-    match result.breaches().skip(MATCHES_SHOWN).count() {
-        0 => Ok(()),
-        rest => {
-            page.note(format_args!("… and {} more; --json has all.", units::count(rest as f64)))
-        }
-    }
+    page.note_more(result.breaches().count(), MOST_EXPLAINED, "--json has all")
 }

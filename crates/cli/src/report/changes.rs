@@ -121,16 +121,7 @@ impl ChangeReport<'_> {
             });
         }
         page.table(&table)?;
-        self.note_rest(page, self.diff.io.len())
-    }
-
-    fn note_rest(&self, page: &mut Page, rows: usize) -> io::Result<()> {
-        match rows.saturating_sub(self.rows) {
-            0 => Ok(()),
-            rest => {
-                page.note(format_args!("… and {} more; -n 0 shows all.", units::count(rest as f64)))
-            }
-        }
+        page.note_more(self.diff.io.len(), self.rows, "-n 0 shows all")
     }
 
     fn print_table(
@@ -173,7 +164,7 @@ impl ChangeReport<'_> {
             ]);
         }
         page.table(&table)?;
-        self.note_rest(page, rows.len())
+        page.note_more(rows.len(), self.rows, "-n 0 shows all")
     }
 
     pub fn print_json(&self) -> io::Result<()> {

@@ -51,12 +51,7 @@ pub fn print_routes(page: &mut Page, routes: &[Route], rows: usize) -> io::Resul
         ]);
     }
     page.table(&table)?;
-    if routes.len() > rows {
-        page.note(format_args!(
-            "… and {} more; -n 0 shows all.",
-            units::count((routes.len() - rows) as f64)
-        ))?;
-    }
+    page.note_more(routes.len(), rows, "-n 0 shows all")?;
     match routes.iter().map(|route| route.others).sum() {
         0 => Ok(()),
         others => page.note(format_args!(

@@ -92,18 +92,20 @@ impl Page {
         }
     }
 
-    /// Says how to see the rows of a report that were left out, if there are any.
-    pub fn note_rest(&mut self, count: usize, shown: usize, option: &str) -> io::Result<()> {
+    /// Says how many rows were left out, if any were, and how to see them.
+    pub fn note_more(&mut self, count: usize, shown: usize, hint: &str) -> io::Result<()> {
         if count <= shown {
             return Ok(());
         }
-        let rest = units::count((count - shown) as f64);
-        match self.is_markdown {
-            true => self.note(format_args!("… and {rest} more.")),
-            false => {
-                self.note(format_args!("… and {rest} more; `xhprof report {option}` shows all."))
-            }
-        }
+        let (rest, gap) =
+            (units::count((count - shown) as f64), if hint.is_empty() { "" } else { "; " });
+        self.note(format_args!("… and {rest} more{gap}{hint}."))
+    }
+
+    /// The same for a report, which `run` prints too.
+    pub fn note_rest(&mut self, count: usize, shown: usize, option: &str) -> io::Result<()> {
+        let hint = format!("`xhprof report {option}` shows all");
+        self.note_more(count, shown, if self.is_markdown { "" } else { &hint })
     }
 
     /// For a table that needs none on a terminal. Markdown would show an empty row.

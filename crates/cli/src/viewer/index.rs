@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex,
         mpsc::{self, SyncSender},
     },
     thread,
@@ -13,7 +13,7 @@ use serde::Serialize;
 use xhprof_analysis::{Presence, selection::Period};
 
 use crate::{
-    catalog::{Catalog, Entry, Listing},
+    catalog::{Catalog, Entry, Listing, lock},
     running::Running,
 };
 
@@ -68,10 +68,6 @@ pub struct Status {
     waiting: usize,
     trouble: Option<String>,
     running: Vec<Presence>,
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn now_ms() -> u64 {

@@ -27,6 +27,11 @@ export function record(folder, products, route = "cart", mode = "hierarchical") 
   return { file, id: JSON.parse(readFileSync(file)).run.id };
 }
 
+/** Profiles PHP with these arguments into `folder`, by `xhprof run`. */
+export function runPhp(folder, ...values) {
+  output(XHPROF, "run", "-q", "-o", `${folder}/`, "--", PHP, ...values);
+}
+
 /** Any error in the page, a breach of its security policy included, fails the test. */
 export function viewerTest(name, body) {
   test(name, async () => {

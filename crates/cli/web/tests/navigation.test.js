@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bar, click, copies, press, record, rootIs, shows, viewerTest } from "./harness.js";
+import { bar, click, copies, press, record, rootIs, runPhp, shows, viewerTest } from "./harness.js";
 import { DIST, PHP, XHPROF, output, scratchFolder, serve } from "./support.js";
 
 const visits = (count, first = 0) =>
@@ -157,14 +157,8 @@ viewerTest(
       script,
       `<?php $db = new PDO("sqlite::memory:");\n${senders.join("\n")}\nfunction r($n) { usleep(9); $n && s($n - 1); } function s($n) { r($n); $n && s($n - 1); } r(3);`,
     );
-    output(
-      XHPROF,
-      "run",
-      "-q",
-      "-o",
-      `${folder}/`,
-      "--",
-      PHP,
+    runPhp(
+      folder,
       "-n",
       "-dextension=pdo",
       "-dextension=pdo_sqlite",

@@ -5,7 +5,19 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { SHOP, bar, boxes, click, press, record, report, rootIs, shows, viewerTest } from "./harness.js";
+import {
+  SHOP,
+  bar,
+  boxes,
+  click,
+  press,
+  record,
+  report,
+  rootIs,
+  runPhp,
+  shows,
+  viewerTest,
+} from "./harness.js";
 import { DIST, PHP, XHPROF, output, scratchFolder, serve } from "./support.js";
 
 const MARKUP = `</script><!--<img src=x onerror="document.title='ran'">&amp;'`;
@@ -310,18 +322,7 @@ viewerTest(
     keep(); pcntl_fork() ? pcntl_wait($status) : missing();`,
     );
     const settings = [`extension=${join(DIST, "xhprof.so")}`, "display_errors=0", "log_errors=0"];
-    output(
-      XHPROF,
-      "run",
-      "-q",
-      "-o",
-      `${folder}/`,
-      "--",
-      PHP,
-      "-n",
-      ...settings.map((line) => `-d${line}`),
-      script,
-    );
+    runPhp(folder, "-n", ...settings.map((line) => `-d${line}`), script);
     await open();
     await click(page, "2 processes");
     await shows(page, "h1", "1 run");
