@@ -8,7 +8,7 @@ require 'reports.php';
 $folder = scratch();
 $program = script('function work() {
     $hunter = "secret";
-    for ($end = hrtime(true) + 2e8; hrtime(true) < $end;) md5(str_repeat($hunter, 2000));
+    for ($i = 0, $end = hrtime(true) + 2e8; $i++ < 8000 || hrtime(true) < $end;) md5(str_repeat($hunter, 2000));
     usleep(100000);
 }
 work();', 'work.php', $folder);
