@@ -32,7 +32,7 @@ pub use chore::{Chore, Progress};
 pub use entry::{Php, Request};
 pub use extension::Extension;
 pub use frames::{
-    ArrayKey, Class, Curl, Frame, Frameless, Object, Stack, Stream, Value,
+    ArrayKey, Class, Curl, Declaration, Frame, Frameless, Object, Stack, Stream, Value,
     holders::{FileVariables, HeapWalk, Place},
     names::without_path,
     section::{Holder, Reading, Section},
@@ -48,6 +48,7 @@ pub use listener::Listener;
 pub use os::{
     clock::{CpuClock, WallClock, describe as clock_name, monotonic_nanoseconds, unix_nanoseconds},
     descriptors::KeptOpen,
+    memory::prefetch,
     signals::{while_signals_wait, without_file_size_signal},
     system::{host_name, random_fraction},
 };

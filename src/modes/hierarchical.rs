@@ -19,7 +19,7 @@ impl Hierarchical {
         Self { flags, catalog: Catalog::new(ignored, with_details) }
     }
 
-    /// A new call path, a file, or a function that is ignored, has a detail or starts a section.
+    /// A file, a call from a frame that is not recorded, or a function that is ignored, has a detail or starts a section.
     #[inline]
     fn enter_by_name(&mut self, stopwatch: &mut Stopwatch, frame: Frame<'_>) {
         let (recorder, site) = (&mut stopwatch.recorder, frame.site());
@@ -51,12 +51,27 @@ impl Hierarchical {
 
     #[inline]
     fn resolve(&mut self, frame: Frame<'_>, recorder: &mut Recorder) -> Option<Resolved> {
-        let is_left_out = frame.is_builtin() && self.flags.no_builtins;
-        (!is_left_out).then(|| self.catalog.resolve(frame, &mut recorder.functions))?
+        (!self.leaves_out(frame)).then(|| self.catalog.resolve(frame, &mut recorder.functions))?
+    }
+
+    #[inline]
+    fn leaves_out(&self, frame: Frame<'_>) -> bool {
+        self.flags.no_builtins && frame.is_builtin()
     }
 }
 
 impl Callbacks<Stopwatch> for Hierarchical {
+    fn pave(&mut self, stopwatch: &mut Stopwatch, frame: Frame<'_>) -> bool {
+        let recorder = &mut stopwatch.recorder;
+        let lacks_step =
+            |&key: &_| recorder.lacks_only_step(key, frame.site()) && frame.key_lasts();
+        let Some(key) = frame.key().filter(lacks_step) else { return false };
+        !self.leaves_out(frame)
+            && (self.catalog.plain(frame, &mut recorder.functions))
+                .map(|function| recorder.add_step(key, function))
+                .is_some()
+    }
+
     fn begin(&mut self, stopwatch: &mut Stopwatch, frame: Frame<'_>) {
         stopwatch.charge();
         let (recorder, site) = (&mut stopwatch.recorder, frame.site());
@@ -87,12 +102,11 @@ impl Callbacks<Stopwatch> for Hierarchical {
         site: CallSite,
     ) {
         stopwatch.charge();
-        let function = source.function();
-        if self.catalog.ignores(&function) {
-            return stopwatch.recorder.enter_ignored(site);
+        let recorder = &mut stopwatch.recorder;
+        match self.catalog.frameless(source, &mut recorder.functions) {
+            Some(function) => recorder.enter(function, None, site),
+            None => recorder.enter_ignored(site),
         }
-        let function = stopwatch.recorder.functions.record(function);
-        stopwatch.recorder.enter(function, None, site);
         stopwatch.fold_if_full();
     }
 

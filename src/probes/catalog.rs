@@ -3,23 +3,25 @@
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use xhprof_profile::{
-    Detail, Function, FunctionId, Functions, Text,
-    calls::{self, Call},
-};
+use xhprof_profile::{Detail, Function, FunctionId, Functions, Text, calls::CALLS};
 use xhprof_record::recorder::Key;
 
-use super::{io, sections::SECTIONS};
-use crate::engine::{Frame, Section};
+use super::{
+    descriptions::{self, Description, Role},
+    io,
+    sections::SECTIONS,
+};
+use crate::engine::{Declaration, Frame, Frameless, Section};
 
 /// Past this many distinct queries, URLs and keys in one profile, new ones share one name.
 const MAX_DETAILS: usize = 2_000;
 
+/// A function and its [`Role`] in one word, since a request looks up thousands.
 #[derive(Clone, Copy)]
 enum Entry {
     Plain(FunctionId),
-    Detailed(FunctionId, &'static Call),
-    Starts(FunctionId, &'static Section),
+    Detailed(FunctionId, u8),
+    Starts(FunctionId, u8),
     Ignored,
 }
 
@@ -61,8 +63,20 @@ impl Catalog {
         Self { ignored, names_by_detail, ..Self::default() }
     }
 
-    pub fn ignores(&self, function: &Function) -> bool {
+    fn ignores(&self, function: &Function) -> bool {
         self.ignored.contains(&function.name)
+    }
+
+    /// `None` where it is ignored.
+    pub fn frameless(&self, work: Frameless<'_>, functions: &mut Functions) -> Option<FunctionId> {
+        let function = descriptions::of(Declaration::Frameless(work)).function;
+        (!self.ignores(&function)).then(|| functions.record(function))
+    }
+
+    /// `None` unless every frame of its function gets this answer.
+    #[inline]
+    pub fn plain(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<FunctionId> {
+        if let Entry::Plain(id) = self.entry(frame, functions) { Some(id) } else { None }
     }
 
     /// `None` for an ignored function.
@@ -70,12 +84,15 @@ impl Catalog {
     pub fn resolve(&mut self, frame: Frame<'_>, functions: &mut Functions) -> Option<Resolved> {
         Some(match self.entry(frame, functions) {
             Entry::Plain(id) => Resolved::Plain(id),
-            Entry::Detailed(id, call) => {
-                Resolved::Detailed(self.with_detail(id, io::detail(frame, call), functions))
-            }
-            Entry::Starts(id, section) => {
-                Resolved::Starts(id, self.section(frame, section, functions))
-            }
+            Entry::Detailed(id, call) => Resolved::Detailed(self.with_detail(
+                id,
+                io::detail(frame, &CALLS[usize::from(call)]),
+                functions,
+            )),
+            Entry::Starts(id, section) => Resolved::Starts(
+                id,
+                self.section(frame, &SECTIONS[usize::from(section)], functions),
+            ),
             Entry::Ignored => return None,
         })
     }
@@ -100,18 +117,17 @@ impl Catalog {
         if self.entries.is_empty() {
             self.entries.reserve(functions.capacity());
         }
-        let function = frame.describe();
+        let Description { function, role } = descriptions::of(frame.declaration());
         #[cfg(feature = "fault-injection")]
         assert!(*function.name != *b"xhprof_test_panic", "injected fault");
 
-        let may_have_detail = self.names_by_detail && function.kind.io().is_some();
-        let call = may_have_detail.then(|| calls::find(&function.name)).flatten();
-        let section = SECTIONS.iter().find(|section| section.is_started_by(&function.name));
-        let entry = match (call.filter(|call| call.is_named_by_detail()), section) {
+        let entry = match role {
             _ if self.ignores(&function) => Entry::Ignored,
-            (Some(call), _) => Entry::Detailed(functions.record(function), call),
-            (None, Some(section)) => Entry::Starts(functions.record(function), section),
-            (None, None) => Entry::Plain(functions.record(function)),
+            Role::NamedByDetail(call) if self.names_by_detail => {
+                Entry::Detailed(functions.record(function), call)
+            }
+            Role::Starts(section) => Entry::Starts(functions.record(function), section),
+            _ => Entry::Plain(functions.record(function)),
         };
         if self.entries.len() < Functions::MAX_RECORDED {
             self.entries.insert(identity, entry);

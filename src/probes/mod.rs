@@ -2,6 +2,7 @@
 //! `ARCHITECTURE.md` shows how to add one.
 
 mod catalog;
+mod descriptions;
 mod frameworks;
 pub mod heap;
 mod io;

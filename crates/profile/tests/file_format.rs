@@ -107,8 +107,7 @@ fn a_file_of_version_2_opens_whole() {
         (Some(300), None, Some(41), true)
     );
 
-    let mut written = Vec::new();
-    file::write(&profile, &mut written).unwrap();
+    let written = file::encode(&profile);
     let value = |json| serde_json::from_slice::<serde_json::Value>(json).unwrap();
     assert_eq!(value(&written), value(VERSION_2.as_bytes()));
 }
@@ -136,8 +135,7 @@ fn a_sampled_file_of_version_1_opens_whole() {
 #[test]
 fn what_is_written_reads_back_the_same() {
     for profile in [HIERARCHICAL, SAMPLED].map(read) {
-        let mut json = Vec::new();
-        file::write(&profile, &mut json).unwrap();
+        let json = file::encode(&profile);
         assert_eq!(file::read(&json).unwrap(), profile);
     }
 }
@@ -185,8 +183,7 @@ fn io_and_sections_are_read_and_written_whole() {
     let last = samples.entries().last().unwrap().1;
     assert_eq!(samples.stack(last), b"main()==>__TwigTemplate_43335ced::doDisplay");
 
-    let mut json = Vec::new();
-    file::write(&profile, &mut json).unwrap();
+    let json = file::encode(&profile);
     assert_eq!(file::read(&json).unwrap(), profile);
 }
 

@@ -3,10 +3,9 @@
 use std::{hash::BuildHasher, marker::PhantomData, ptr::NonNull, sync::LazyLock};
 
 use hashbrown::DefaultHashBuilder;
-use xhprof_profile::Function;
 use xhprof_record::recorder::{CallSite, FrameId, Key, cold_path};
 
-use super::{Class, Code, Object, Value, names};
+use super::{Class, Code, Declaration, Object, Value, names};
 use crate::engine::sys::{self, zend_execute_data, zend_function, zend_op, zend_string, zval};
 
 /// A function with one of these flags lives in memory that is soon freed and used again.
@@ -277,13 +276,19 @@ impl<'a> Frame<'a> {
         self.is_file() || self.is_call() && !self.is_builtin()
     }
 
-    pub fn describe(self) -> Function {
+    #[inline]
+    pub fn declaration(self) -> Declaration<'a> {
         // SAFETY: as in `has_interned_strings`.
         let Some(name) = (unsafe { sys::bytes_of(self.name()) }) else {
-            return names::file(self.file().unwrap_or_default());
+            return Declaration::File(self.file().unwrap_or_default());
         };
         let line = self.op_array().map_or(0, |code| code.line_start);
-        names::function(self.class().map(Class::name), name, self.file(), line)
+        Declaration::Function {
+            class: self.class().map(Class::name),
+            name,
+            file: self.file(),
+            line,
+        }
     }
 
     /// The function was just entered or resumed, so time that has passed was not spent in it.
@@ -324,7 +329,7 @@ impl<'a> Frame<'a> {
     }
 
     pub(in crate::engine) fn is_property_hook(self) -> bool {
-        // SAFETY: as in `describe`.
+        // SAFETY: as in `has_interned_strings`.
         unsafe { sys::bytes_of(self.name()) }.is_some_and(|name| name.starts_with(b"$"))
     }
 

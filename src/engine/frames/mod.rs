@@ -25,7 +25,7 @@ pub use code::Code;
 pub use curl::Curl;
 pub use frame::Frame;
 pub(super) use frame::{TRANSIENT, id_of};
-pub use names::Frameless;
+pub use names::{Declaration, Frameless};
 pub use object::Object;
 pub use stack::Stack;
 pub use stream::Stream;

@@ -28,8 +28,70 @@ pub fn function(class: Option<&[u8]>, name: &[u8], file: Option<&[u8]>, line: u3
     sanitize::source(Function { file: file.map(Into::into), line, ..Function::new(kind, name) })
 }
 
+/// All that PHP says of a function, and so all that its description follows from.
+#[derive(Clone, Copy, Hash)]
+pub enum Declaration<'a> {
+    Function {
+        class: Option<&'a [u8]>,
+        name: &'a [u8],
+        file: Option<&'a [u8]>,
+        line: u32,
+    },
+    /// A file's own code.
+    File(&'a [u8]),
+    Frameless(Frameless<'a>),
+}
+
+impl<'a> Declaration<'a> {
+    /// Empty for those that it lacks.
+    pub fn strings(self) -> [&'a [u8]; 3] {
+        match self {
+            Self::Function { class, name, file, .. } => {
+                [class, Some(name), file].map(Option::unwrap_or_default)
+            }
+            Self::File(path) | Self::Frameless(Frameless::File(path) | Frameless::Eval(path)) => {
+                [&[], &[], path]
+            }
+            Self::Frameless(Frameless::Collection) => Default::default(),
+        }
+    }
+
+    pub fn describe(self) -> Function {
+        match self {
+            Self::Function { class, name, file, line } => function(class, name, file, line),
+            Self::File(path) => file(path),
+            Self::Frameless(work) => work.function(),
+        }
+    }
+
+    /// True proves that [`describe`](Self::describe) would give this description of some declaration.
+    #[inline]
+    pub fn is_described_by(self, known: &Function) -> bool {
+        let is_in = |file| known.file.as_deref() == file;
+        match self {
+            Self::Function { class, name, file, line } => {
+                let has_class = |start: &[u8]| match class {
+                    None => start.is_empty(),
+                    Some(class) => start.strip_suffix(b"::").is_some_and(|own| {
+                        own == class || class.get(own.len()) == Some(&0) && class.starts_with(own)
+                    }),
+                };
+                known.line == line
+                    && !matches!(known.kind, Kind::File | Kind::Compile | Kind::Gc)
+                    && known.name.strip_suffix(name).is_some_and(has_class)
+                    && is_in(file)
+            }
+            Self::File(path) => known.kind == Kind::File && is_in(Some(path)),
+            Self::Frameless(Frameless::File(path)) => {
+                known.kind == Kind::Compile && is_in(Some(path))
+            }
+            Self::Frameless(_) => false,
+        }
+    }
+}
+
 /// Work of the engine's that has no frame.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub enum Frameless<'a> {
     File(&'a [u8]),
     /// The engine's description: `/path/file.php(8) : eval()'d code`.

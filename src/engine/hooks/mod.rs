@@ -44,8 +44,9 @@ use super::{
     Frame, Frameless, Request,
     frames::{self, id_of},
     profiler::{
+        Profiler,
         lanes::{self, Lane},
-        tell,
+        tell, with_running,
     },
     sys,
 };
@@ -116,7 +117,34 @@ pub(super) fn stop() {
     }
 }
 
+/// Like [`Lane::try_begin`], but a call that is new at its place in the tree is shown the way.
+///
+/// # Safety
+/// PHP has called us.
+#[inline(always)]
+unsafe fn begin_in_lane<L: Lane>(frame: Frame<'_>) -> Option<bool> {
+    loop {
+        // SAFETY: the caller's promise.
+        match unsafe { L::try_begin(frame) } {
+            Some(false) if pave(frame) => {}
+            outcome => return outcome,
+        }
+    }
+}
+
 // These are `extern "C"` so that their callers need no landing pad, and can jump to them.
+#[cold]
+#[inline(never)]
+extern "C" fn pave(frame: Frame<'_>) -> bool {
+    let mut is_paved = false;
+    with_running(|profiler| {
+        if let Profiler::Timed(stopwatch, mode) | Profiler::Measured(stopwatch, mode) = profiler {
+            is_paved = mode.pave(stopwatch, frame);
+        }
+    });
+    is_paved
+}
+
 #[cold]
 #[inline(never)]
 extern "C" fn begin_slowly(frame: Frame<'_>) {

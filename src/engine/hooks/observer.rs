@@ -3,7 +3,7 @@
 //! The engine asks once per function and request which handlers to call. Handlers cost time even
 //! when they do nothing, so a function gets them only once a profile needs them.
 
-use super::{Needs, begin_slowly, end_call};
+use super::{Needs, begin_in_lane, begin_slowly, end_call};
 use crate::engine::{
     Frame,
     frames::id_of,
@@ -49,7 +49,9 @@ unsafe extern "C" fn begin(raw: *mut zend_execute_data) {
     #[inline(never)]
     unsafe extern "C" fn otherwise(frame: Frame<'_>) {
         // SAFETY: as below.
-        if unsafe { Measured::try_begin(frame) } == Some(false) {
+        if unsafe {
+            Measured::try_begin(frame) == Some(false) && begin_in_lane::<Any>(frame) == Some(false)
+        } {
             begin_slowly(frame);
         }
     }

@@ -8,7 +8,7 @@ use std::{
     ffi::{c_char, c_int},
 };
 
-use super::{Hook, begin_slowly, end_call, frameless, generators, stack};
+use super::{Hook, begin_in_lane, begin_slowly, end_call, frameless, generators, stack};
 use crate::engine::{
     Frame, Frameless,
     profiler::lanes::Lane,
@@ -76,7 +76,7 @@ pub(super) unsafe fn restore_compiles() {
 unsafe extern "C" fn execute_ex<L: Lane>(raw: *mut zend_execute_data) {
     // SAFETY: the engine passes a frame that it has set up to run.
     unsafe {
-        if stack::may_be_low() || L::try_begin(Frame::new(raw)) != Some(true) {
+        if stack::may_be_low() || begin_in_lane::<L>(Frame::new(raw)) != Some(true) {
             return execute_slowly::<L>(raw);
         }
         EXECUTE_EX.original()(raw);
@@ -153,7 +153,7 @@ pub(super) unsafe extern "C" fn execute_internal<L: Lane, O: Original>(
 ) {
     // SAFETY: the engine passes the frame of a builtin.
     unsafe {
-        match L::try_begin(Frame::new(raw)) {
+        match begin_in_lane::<L>(Frame::new(raw)) {
             Some(true) => O::of(raw)(raw, result),
             Some(false) => return execute_internal_slowly::<L, O>(raw, result),
             None => return O::of(raw)(raw, result),

@@ -47,6 +47,20 @@ impl Memory for Trusted {
     }
 }
 
+/// Asks the CPU to fetch the 128 bytes at any address, which need not be mapped.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    for line in [address, address.wrapping_add(64)] {
+        // SAFETY: it is only a hint, and never faults.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::asm!("prefetcht0 [{}]", in(reg) line, options(nostack, readonly, preserves_flags));
+            #[cfg(target_arch = "aarch64")]
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) line, options(nostack, readonly, preserves_flags));
+        }
+    }
+}
+
 /// The smallest page of any machine.
 const PAGE: usize = 4096;
 

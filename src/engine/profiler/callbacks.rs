@@ -7,6 +7,11 @@ use crate::engine::{Frame, Frameless};
 ///
 /// Most calls never get here. They take a lane, which needs nothing but the instrument.
 pub trait Callbacks<I> {
+    /// The lane has refused this frame. True if it would take it now, which must not be so twice.
+    fn pave(&mut self, _: &mut I, _frame: Frame<'_>) -> bool {
+        false
+    }
+
     /// A function starts, or a generator resumes.
     fn begin(&mut self, instrument: &mut I, frame: Frame<'_>);
 

@@ -23,8 +23,7 @@ impl Viewer {
     }
 
     fn deliver(&self, profile: &Profile, retry: &Retry) -> Result<Outcome> {
-        let mut json = Vec::new();
-        file::write(profile, &mut json)?;
+        let json = file::encode(profile);
         if json.len() > MAX_UPLOAD_BYTES {
             return Ok(Outcome::Refused(
                 import::Error::TooLarge(MAX_UPLOAD_BYTES as u64).to_string(),

@@ -260,9 +260,9 @@ fn uploads_are_on_disk_when_answered_and_hold_no_secret() {
     let tags = json!({"uri": "/p?key=hunter2"});
     let buggregator =
         json!({"profile": calls, "tags": tags, "app_name": "shop", "extra": "hunter2"}).to_string();
-    let (mut own, mut own_json) = (profile(&[(query, 1, 5)]), Vec::new());
+    let mut own = profile(&[(query, 1, 5)]);
     own.run.url = Some("/p?key=hunter2".into());
-    file::write(&own, &mut own_json).unwrap();
+    let own_json = file::encode(&own);
 
     let sent = [
         ("/run/import?&", xhgui.as_bytes()),

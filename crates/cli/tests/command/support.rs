@@ -149,9 +149,7 @@ impl Sandbox {
     }
 
     pub fn save(&self, name: &str, profile: &Profile) {
-        let mut json = Vec::new();
-        file::write(profile, &mut json).unwrap();
-        self.write(name, json);
+        self.write(name, file::encode(profile));
     }
 
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {

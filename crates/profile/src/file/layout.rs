@@ -36,6 +36,8 @@ pub(super) struct Document<'a> {
     details: DetailColumns,
     #[serde(default)]
     compiled_names: Vec<(u32, Cow<'a, Text>)>,
+    /// `tree.rs` writes it.
+    #[serde(skip_serializing)]
     tree: TreeColumns,
     folded_edges: EdgeColumns,
     io: Option<IoTables>,
@@ -112,29 +114,11 @@ impl DetailColumns {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 struct TreeColumns {
     parent: Vec<u32>,
     function: Vec<u32>,
     costs: CostColumns,
-}
-
-impl TreeColumns {
-    /// A request's nodes outgrow the CPU's cache, so each block of them fills every column.
-    fn new(nodes: &[Node], metrics: Metrics) -> Self {
-        const BLOCK: usize = 256;
-        let rows = nodes.len();
-        let (mut parent, mut function) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
-        let mut costs: CostColumns = metrics.iter().map(|_| Vec::with_capacity(rows)).collect();
-        for block in nodes.chunks(BLOCK) {
-            parent.extend(block.iter().map(|node| node.parent.0));
-            function.extend(block.iter().map(|node| node.function.0));
-            for (metric, column) in metrics.iter().zip(&mut costs) {
-                column.extend(block.iter().map(|node| node.cost[metric]));
-            }
-        }
-        Self { parent, function, costs }
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,7 +158,7 @@ fn cost_columns<Row>(rows: &[Row], metrics: Metrics, cost: impl Fn(&Row) -> &Cos
 
 impl<'a> Document<'a> {
     pub(super) fn new(xhprof_format: u32, profile: &'a Profile) -> Self {
-        let Profile { nodes, folded_edges: edges, metrics, .. } = profile;
+        let Profile { folded_edges: edges, metrics, .. } = profile;
         let functions = profile.functions.as_slice();
         let mut files = Vec::new();
         let mut file_indices = HashMap::new();
@@ -223,7 +207,7 @@ impl<'a> Document<'a> {
                 line: column(functions, |function| function.line),
                 kind,
             },
-            tree: TreeColumns::new(nodes, *metrics),
+            tree: TreeColumns::default(),
             folded_edges: EdgeColumns {
                 caller: column(edges, |edge| edge.caller.function.0),
                 caller_level: column(edges, |edge| edge.caller.level),

@@ -7,6 +7,7 @@ mod heap;
 mod io;
 mod layout;
 mod timeline;
+mod tree;
 mod version_1;
 
 pub use error::Error;
@@ -20,8 +21,17 @@ use crate::Profile;
 pub const EXTENSION: &str = ".xhprof.json";
 pub const VERSION: u32 = 2;
 
-pub fn write(profile: &Profile, out: impl std::io::Write) -> std::io::Result<()> {
-    Ok(serde_json::to_writer(out, &Document::new(VERSION, profile))?)
+pub fn encode(profile: &Profile) -> Vec<u8> {
+    let (nodes, functions) = (profile.nodes.len(), profile.functions.as_slice().len());
+    let mut json = Vec::with_capacity(16_384 + 32 * nodes + 96 * functions);
+    serde_json::to_writer(&mut json, &Document::new(VERSION, profile))
+        .expect("a document has no map, and memory takes any write");
+    // The tree is the document's last key.
+    json.pop();
+    json.extend_from_slice(br#","tree":"#);
+    tree::write(&profile.nodes, profile.metrics, &mut json);
+    json.push(b'}');
+    json
 }
 
 /// Checks every index, so that no code which takes a [`Profile`] has to.

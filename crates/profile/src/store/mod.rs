@@ -70,7 +70,7 @@ pub fn is_file_name(name: &[u8]) -> bool {
 
 /// Writes a file of mode 0640 that appears at `path` whole, in place of any earlier one.
 pub fn save(profile: &Profile, path: &Path) -> Result<()> {
-    let write = || Pending::write(&encode(profile)?, path)?.publish();
+    let write = || Pending::write(&file::encode(profile), path)?.publish();
     write().map_err(failed("write", path))
 }
 
@@ -113,15 +113,8 @@ pub fn evicted_count(auto_folder: &Path) -> Result<u64> {
     ledger::evicted_count(auto_folder).map_err(failed("read the ledger of", auto_folder))
 }
 
-fn encode(profile: &Profile) -> io::Result<Vec<u8>> {
-    let estimate = 1024 + 32 * profile.nodes.len() + 64 * profile.functions.as_slice().len();
-    let mut json = Vec::with_capacity(estimate);
-    file::write(profile, &mut json)?;
-    Ok(json)
-}
-
 fn encode_within(profile: &Profile, max_bytes: u64) -> io::Result<Vec<u8>> {
-    let json = encode(profile)?;
+    let json = file::encode(profile);
     match json.len() as u64 {
         size if max_bytes > 0 && size > max_bytes => Err(io::Error::other(format!(
             "its {size} bytes exceed xhprof.auto_max_size ({max_bytes})"

@@ -68,7 +68,7 @@ pub struct Charge {
 #[inline(always)]
 pub fn cold_path() {}
 
-/// The emptied tables of a finished recorder. A server's next request is much like its last, and
+/// The tables of a finished recorder. A server's next request is much like its last, and
 /// would spend more on growing new ones than on filling them.
 #[derive(Default)]
 pub struct Spare {
@@ -130,7 +130,10 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(metrics: Metrics, caps: Caps, ticks_per_microsecond: u64, spare: Spare) -> Self {
-        let Spare { mut paths, steps, functions: expected, nodes: spare_nodes } = spare;
+        let Spare { mut paths, mut steps, functions: expected, nodes: spare_nodes } = spare;
+        // Only now, since it also brings them back into the CPU's cache.
+        paths.clear();
+        steps.clear();
         let mut functions = Functions::default();
         functions.reserve(expected);
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
@@ -259,14 +262,29 @@ impl Recorder {
         self.steps.find(self.calls.current, key).map(|child| self.open(child, site)).is_some()
     }
 
-    /// From now on `key`, if there is one, is enough to take this step again.
-    #[inline]
-    pub fn enter(&mut self, function: FunctionId, key: Option<Key>, site: CallSite) {
+    /// Whether [`add_step`](Self::add_step) is what [`try_enter`](Self::try_enter) needs for this call.
+    #[inline(always)]
+    pub fn lacks_only_step(&self, key: Key, site: CallSite) -> bool {
+        self.calls.has_room_for_callee_of(site.caller)
+            && !self.is_full()
+            && self.steps.find(self.calls.current, key).is_none()
+    }
+
+    /// From now on `key` is enough to enter the function from here. A call of it must follow.
+    #[inline(always)]
+    pub fn add_step(&mut self, key: Key, function: FunctionId) -> NodeId {
         let known = self.paths.len();
         let child = self.paths.child(self.calls.current, function);
-        if let Some(key) = key {
-            self.steps.insert(self.calls.current, key, child, child.index() == known);
-        }
+        self.steps.insert(self.calls.current, key, child, child.index() == known);
+        child
+    }
+
+    /// With a key, it adds the step too.
+    pub fn enter(&mut self, function: FunctionId, key: Option<Key>, site: CallSite) {
+        let child = match key {
+            Some(key) => self.add_step(key, function),
+            None => self.paths.child(self.calls.current, function),
+        };
         self.open(child, site);
     }
 
@@ -409,8 +427,6 @@ impl Recorder {
         if !self.paths.is_worth_keeping() {
             return (profile, Spare::default());
         }
-        self.paths.clear();
-        self.steps.clear();
         let functions = profile.functions.as_slice().len();
         (profile, Spare { paths: self.paths, steps: self.steps, functions, nodes: Vec::new() })
     }

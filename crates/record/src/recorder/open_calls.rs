@@ -68,6 +68,11 @@ impl OpenCalls {
         self.depth == 0
     }
 
+    #[inline(always)]
+    pub(super) fn has_room_for_callee_of(&self, caller: FrameId) -> bool {
+        self.top == caller && self.depth < self.stack.len()
+    }
+
     /// Prepares a push that needs neither [`align`](Self::align) nor more room.
     #[inline(always)]
     pub(super) fn try_push(&mut self, site: CallSite) -> Option<impl FnOnce(NodeId, u64)> {

@@ -15,16 +15,22 @@ fn hash((parent, function): Link) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-/// A request meets most of its paths once, and most have few children. A short list finds those in
-/// memory that was just written, where a hash table would miss the CPU's caches.
-const MOST_LISTED: usize = 4;
+/// A request meets most of its paths once, and a hash table would miss the CPU's caches for each.
+/// So a parent has one bit for each class of functions, and lists its first child of each class. A
+/// clear bit proves that a child is new.
+type Classes = u16;
 
-/// The root is nobody's child, so it ends a list.
+#[inline(always)]
+fn class_of(function: FunctionId) -> Classes {
+    1 << (function.0 % Classes::BITS)
+}
+
 #[derive(Clone, Copy)]
 struct Member {
     link: Link,
-    first_child: NodeId,
-    next_sibling: NodeId,
+    listed: Classes,
+    last_child: NodeId,
+    elder_sibling: NodeId,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -42,14 +48,14 @@ pub(super) struct Resources {
 
 impl Member {
     fn childless(link: Link) -> Self {
-        Self { link, first_child: NodeId::ROOT, next_sibling: NodeId::ROOT }
+        Self { link, listed: 0, last_child: NodeId::ROOT, elder_sibling: NodeId::ROOT }
     }
 }
 
 /// The growing tree. Its columns lie apart, so that an ordinary call touches few cache lines.
 #[derive(Default)]
 pub(super) struct Paths {
-    /// The children that their parent's list had no room for, found by their links.
+    /// The children that are not the first of their class, found by their links.
     children: HashTable<NodeId>,
     pub(super) tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
@@ -81,6 +87,7 @@ impl Paths {
         self.members.len()
     }
 
+    #[inline(always)]
     pub(super) fn link(&self, node: NodeId) -> Link {
         self.members[node.index()].link
     }
@@ -92,41 +99,41 @@ impl Paths {
     }
 
     /// Adds the child if it is new.
-    #[inline]
+    #[inline(always)]
     pub(super) fn child(&mut self, parent: NodeId, function: FunctionId) -> NodeId {
         let fresh = NodeId(self.len() as u32);
-        let node = self.find_or_place((parent, function), fresh);
-        if node == fresh {
-            self.members.push(Member::childless((parent, function)));
+        self.find_or_place((parent, function), fresh).unwrap_or_else(|member| {
+            self.members.push(member);
             self.tallies.push(Tally::default());
             if !self.resources.is_empty() {
                 self.resources.push(Resources::default());
             }
-        }
-        node
+            fresh
+        })
     }
 
-    /// The node of this link, which is `fresh` if there was none.
+    /// The node of this link, or else the member that has to become the node `fresh`.
     #[inline(always)]
-    fn find_or_place(&mut self, link: Link, fresh: NodeId) -> NodeId {
+    fn find_or_place(&mut self, link: Link, fresh: NodeId) -> Result<NodeId, Member> {
+        let (parent, class) = (&mut self.members[link.0.index()], class_of(link.1));
+        if parent.listed & class == 0 {
+            parent.listed |= class;
+            let elder_sibling = std::mem::replace(&mut parent.last_child, fresh);
+            return Err(Member { elder_sibling, ..Member::childless(link) });
+        }
+        let mut node = parent.last_child;
+        while class_of(self.link(node).1) != class {
+            node = self.members[node.index()].elder_sibling;
+        }
+        if self.link(node) != link {
+            node = self.find_or_place_unlisted(link, fresh);
+        }
+        if node == fresh { Err(Member::childless(link)) } else { Ok(node) }
+    }
+
+    #[inline(never)]
+    fn find_or_place_unlisted(&mut self, link: Link, fresh: NodeId) -> NodeId {
         let Self { children, members, .. } = self;
-        let first = members[link.0.index()].first_child;
-        if first == NodeId::ROOT {
-            members[link.0.index()].first_child = fresh;
-            return fresh;
-        }
-        let mut node = first;
-        for listed in 1..=MOST_LISTED {
-            let member = &mut members[node.index()];
-            if member.link == link {
-                return node;
-            }
-            if member.next_sibling == NodeId::ROOT && listed < MOST_LISTED {
-                member.next_sibling = fresh;
-                return fresh;
-            }
-            node = member.next_sibling;
-        }
         let entry = children.entry(
             hash(link),
             |node| members[node.index()].link == link,
@@ -173,17 +180,17 @@ impl Paths {
         self.children.clear();
         let mut new_ids = vec![NodeId::ROOT; self.len()];
         let mut count = 1;
-        self.members[0].first_child = NodeId::ROOT;
+        self.members[0] = Member::childless(self.link(NodeId::ROOT));
         for old in (1..self.len()).filter(|&old| kept[old]) {
             let (old_parent, function) = self.members[old].link;
             let (node, parent) = (NodeId(count as u32), new_ids[old_parent.index()]);
             new_ids[old] = node;
-            self.members[count] = Member::childless((parent, function));
+            self.members[count] =
+                self.find_or_place((parent, function), node).expect_err("each path is there once");
             self.tallies[count] = self.tallies[old];
             if let Some(&resources) = self.resources.get(old) {
                 self.resources[count] = resources;
             }
-            self.find_or_place((parent, function), node);
             count += 1;
         }
         self.members.truncate(count);

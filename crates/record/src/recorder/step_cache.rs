@@ -26,6 +26,8 @@ pub(super) struct StepCache {
 const FIRST_SIZE: usize = 64;
 /// A larger table misses the CPU's caches more often than it saves a look-up.
 const LAST_SIZE: usize = 16_384;
+/// For a web request, even that one does.
+const LARGEST_KEPT: usize = 4096;
 
 impl Default for StepCache {
     fn default() -> Self {
@@ -54,15 +56,18 @@ impl StepCache {
     #[inline]
     pub(super) fn insert(&mut self, parent: NodeId, key: Key, child: NodeId, is_new: bool) {
         self.misses += if is_new { -1 } else { 1 };
-        if self.misses > self.table.len() as isize / 8 && self.table.len() < LAST_SIZE {
-            *self = Self::with_size(self.table.len() * 4);
+        let size = self.table.len();
+        // The larger the table, the more it must save to be worth its place in the CPU's caches.
+        if self.misses > (size * size / 1024) as isize && size < LAST_SIZE {
+            *self = Self::with_size(4 * size);
         }
         let index = self.index(parent, key);
         self.table[index] = Step { key, parent, child };
     }
 
     pub(super) fn clear(&mut self) {
+        self.table.truncate(LARGEST_KEPT);
         self.table.fill(Step::default());
-        self.misses = 0;
+        (self.mask, self.misses) = (self.table.len() - 1, 0);
     }
 }
