@@ -34,6 +34,8 @@ $page = script('
         default => null,
     };
 ');
+// Else malloc keeps megabytes of a deep request's tables from some moment on, which looks like a leak.
+putenv('MALLOC_MMAP_THRESHOLD_=65536');
 foreach (['proxy' => [], 'observer' => ['opcache.jit=tracing', 'opcache.jit_buffer_size=16M']] as $hooks => $jit) {
     $fpm = new Fpm([...opcache(), ...$jit, 'xhprof.sampling_interval=200', 'display_errors=0', 'error_reporting=0']);
     [$workers, $sizes] = [[], []];
@@ -41,7 +43,7 @@ foreach (['proxy' => [], 'observer' => ['opcache.jit=tracing', 'opcache.jit_buff
         [$worker, $sizes[$i], $complaint] = explode(' ', $fpm->body($page, "/?kind=$i"), 3);
         $workers["$worker$complaint"] = true;
     }
-    // After a deep request malloc may hold some megabytes for a while, but a leak raises the floor.
+    // A deep request takes more for a while, but a leak raises the floor.
     $grown = min(array_slice($sizes, 80_000)) - min(array_slice($sizes, 10_000, 20_000));
     check("memory grew by $grown kB", $grown < 2048);
     echo "$hooks: ", count($workers), " worker\n";

@@ -102,20 +102,24 @@ mod waiting {
     use super::*;
     use crate::engine::thread::{Slot, per_thread};
 
-    /// Functions that were first called while no profile needed them.
+    /// A function's handlers lie in its run-time cache, which may outlive it: all closures that one
+    /// piece of code makes mostly share one.
+    type Cache = *mut *mut std::ffi::c_void;
+
+    /// Those of functions that were first called while no profile needed them.
     #[derive(Default)]
     struct Waiting {
         needs: Needs,
-        builtins: Vec<*mut sys::zend_function>,
-        user_functions: Vec<*mut sys::zend_function>,
+        builtins: Vec<Cache>,
+        user_functions: Vec<Cache>,
     }
 
     per_thread! { static WAITING: Slot<Waiting> = Slot::empty() }
 
     /// False where the function must have its handlers now.
     pub(super) fn defer(frame: Frame<'_>) -> bool {
-        // A closure could be freed while it waits.
-        frame.is_stable()
+        // Such a cache could be freed while it waits.
+        frame.flags() & (sys::ZEND_ACC_HEAP_RT_CACHE | sys::ZEND_ACC_NEVER_CACHE) == 0
             && WAITING.with(|slot| {
                 slot.with_default(|waiting| {
                     let (needed, list) = match frame.is_builtin() {
@@ -123,7 +127,8 @@ mod waiting {
                         false => (waiting.needs.user_functions, &mut waiting.user_functions),
                     };
                     if !needed {
-                        list.push(frame.function());
+                        // SAFETY: every kind of function starts with the common fields.
+                        list.push(unsafe { (*frame.function()).common.run_time_cache__ptr });
                     }
                     !needed
                 })
@@ -135,22 +140,28 @@ mod waiting {
         WAITING.with(|slot| {
             slot.with_default(|waiting| {
                 waiting.needs = needs;
-                let lists = [
-                    (needs.builtins, &mut waiting.builtins),
-                    (needs.user_functions, &mut waiting.user_functions),
-                ];
-                for function in
-                    lists.into_iter().filter(|list| list.0).flat_map(|list| list.1.drain(..))
-                {
-                    // SAFETY: the function lasts for the request, and our place among its
-                    // handlers is free, since it waits only once.
-                    unsafe {
-                        sys::zend_observer_add_begin_handler(function, Some(begin));
-                        sys::zend_observer_add_end_handler(function, Some(end));
-                    }
+                if needs.builtins {
+                    add_handlers(sys::ZEND_INTERNAL_FUNCTION, &mut waiting.builtins);
+                }
+                if needs.user_functions {
+                    add_handlers(sys::ZEND_USER_FUNCTION, &mut waiting.user_functions);
                 }
             })
         });
+    }
+
+    fn add_handlers(kind: u32, caches: &mut Vec<Cache>) {
+        // SAFETY: PHP reads only these two fields. A cache lasts for the request, and our place
+        // among its handlers is free, since it waits only once.
+        unsafe {
+            let mut function: sys::zend_function = std::mem::zeroed();
+            function.type_ = kind as u8;
+            for cache in caches.drain(..) {
+                function.common.run_time_cache__ptr = cache;
+                sys::zend_observer_add_begin_handler(&raw mut function, Some(begin));
+                sys::zend_observer_add_end_handler(&raw mut function, Some(end));
+            }
+        }
     }
 
     pub fn rest() {

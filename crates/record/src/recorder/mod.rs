@@ -74,7 +74,7 @@ pub fn cold_path() {}
 pub struct Spare {
     paths: Paths,
     steps: StepCache,
-    /// How many functions it had.
+    /// How many functions to expect.
     functions: usize,
     /// Those of its profile, once that has been saved.
     pub nodes: Vec<Node>,
@@ -132,8 +132,8 @@ impl Recorder {
     pub fn new(metrics: Metrics, caps: Caps, ticks_per_microsecond: u64, spare: Spare) -> Self {
         let Spare { mut paths, mut steps, functions: expected, nodes: spare_nodes } = spare;
         // Only now, since it also brings them back into the CPU's cache.
+        steps.start_over(paths.len());
         paths.clear();
-        steps.clear();
         let mut functions = Functions::default();
         functions.reserve(expected);
         paths.add_root(metrics.contains(Metric::Cpu) || metrics.contains(Metric::Memory));
@@ -427,7 +427,8 @@ impl Recorder {
         if !self.paths.is_worth_keeping() {
             return (profile, Spare::default());
         }
-        let functions = profile.functions.as_slice().len();
+        // A health check between two pages must not make the second start small.
+        let functions = profile.functions.as_slice().len().max(profile.functions.capacity() / 2);
         (profile, Spare { paths: self.paths, steps: self.steps, functions, nodes: Vec::new() })
     }
 }

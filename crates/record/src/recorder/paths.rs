@@ -70,9 +70,9 @@ impl Paths {
         self.resources.resize(usize::from(with_resources), Resources::default());
     }
 
-    /// Small enough for an idle process to hold, and so well used that clearing it is cheap.
+    /// Small enough for an idle process to hold.
     pub(super) fn is_worth_keeping(&self) -> bool {
-        self.members.capacity() <= MAX_KEPT_PATHS.min(8 * self.len())
+        self.members.capacity() <= MAX_KEPT_PATHS
     }
 
     pub(super) fn clear(&mut self) {

@@ -65,8 +65,15 @@ impl StepCache {
         self.table[index] = Step { key, parent, child };
     }
 
+    /// For the next profile, after one of so many paths.
+    pub(super) fn start_over(&mut self, paths: usize) {
+        let size = self.table.len();
+        let wanted = if size > 8 * paths { size / 2 } else { size };
+        self.table.truncate(wanted.clamp(FIRST_SIZE, LARGEST_KEPT));
+        self.clear();
+    }
+
     pub(super) fn clear(&mut self) {
-        self.table.truncate(LARGEST_KEPT);
         self.table.fill(Step::default());
         (self.mask, self.misses) = (self.table.len() - 1, 0);
     }
