@@ -23,6 +23,8 @@ final class Site
         'Laravel' => ['/products' => '</html>'],
         // It sends 51.
         'Symfony' => ['/products?days=1' => '</html>'],
+        // It sends 2.
+        'Laravel-small' => ['/posts/post-1' => '</article>'],
     ];
 
     public static function request(string $setting, string $route, string $application = 'WordPress'): CurlHandle

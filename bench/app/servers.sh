@@ -84,7 +84,7 @@ PHP
         location / {
             include /etc/nginx/fastcgi_params;
             set \$script /usr/share/wordpress/index.php;
-            if (\$http_x_application = Laravel) { set \$script $laravel/public/index.php; }
+            if (\$http_x_application ~ ^Laravel) { set \$script $laravel/public/index.php; }
             if (\$http_x_application = Symfony) { set \$script $symfony/public/index.php; }
             fastcgi_param SCRIPT_FILENAME \$script;
             fastcgi_param SHOP_DATA $work/shop;
