@@ -85,7 +85,10 @@ fn play(seed: u64, caps: Caps, spare: Spare) -> (Profile, Figures, Spare) {
                 let caller = fiber.frames.last().copied().unwrap_or(FrameId(0));
                 let (site, key) =
                     (CallSite { frame: FrameId(step), caller }, Key(callee as u64 + 1));
-                if recorder.try_enter(key, site, || now).is_none() {
+                if recorder.lacks_only_step(key, site) && random.bool() {
+                    recorder.add_step(key, functions[callee]);
+                    assert!(recorder.try_enter(key, site, || now).is_some());
+                } else if recorder.try_enter(key, site, || now).is_none() {
                     recorder.charge_time(now);
                     recorder.enter(functions[callee], Some(key), site);
                 }
@@ -164,6 +167,36 @@ fn past_the_cap_on_edges_calls_and_time_still_add_up() {
         let sum = |column: usize| callees.values().map(|figures| figures[column]).sum::<i64>();
         assert_eq!(sum(0), model.values().map(|figures| figures[0]).sum::<i64>(), "seed {seed}");
         assert!((sum(1) - model["main()"][1] / 1000).abs() <= 2, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_path_has_one_node_however_many_siblings_it_has() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for width in [1, 5, 64, 65, 1000] {
+        let mut recorder =
+            Recorder::new(Metric::ALL.into_iter().collect(), Caps::default(), 1, Spare::default());
+        let functions: Vec<FunctionId> = (0..width)
+            .map(|name| recorder.functions.intern(Function::new(Kind::User, name.to_string())))
+            .collect();
+        let mut model = BTreeMap::<Vec<FunctionId>, i64>::new();
+        for _ in 0..20_000 {
+            let path = [20.min(width), width].map(|among| functions[random.usize(..among)]);
+            for depth in 0..2 {
+                let site = CallSite { frame: FrameId(depth + 1), caller: FrameId(depth) };
+                recorder.enter(path[depth], None, site);
+                recorder.charge_time(0);
+                *model.entry(path[..=depth].into()).or_default() += 1;
+            }
+            recorder.leave(FrameId(1));
+        }
+        let nodes = recorder.finish(Scale::IDENTITY).0.nodes;
+        assert_eq!(nodes.len(), 1 + model.len());
+        for node in &nodes[1..] {
+            let path = [nodes[node.parent.index()].function, node.function];
+            let path = &path[usize::from(path[0] == FunctionId::MAIN)..];
+            assert_eq!(node.cost[Metric::Calls], model[path]);
+        }
     }
 }
 

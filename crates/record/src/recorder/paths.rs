@@ -15,20 +15,20 @@ fn hash((parent, function): Link) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// How many of a parent's latest children are compared before all of them go into the hash table.
+const MOST_COMPARED: usize = 4;
+/// The root is nobody's child, so it ends a list.
+const NO_MORE: NodeId = NodeId::ROOT;
+/// It ends the list of a parent whose other children are in the hash table.
+const REST_IS_HASHED: NodeId = NodeId(u32::MAX);
+
 /// A request meets most of its paths once, and a hash table would miss the CPU's caches for each.
-/// So a parent has one bit for each class of functions, and lists its first child of each class. A
-/// clear bit proves that a child is new.
-type Classes = u16;
-
-#[inline(always)]
-fn class_of(function: FunctionId) -> Classes {
-    1 << (function.0 % Classes::BITS)
-}
-
+/// So children are only listed until they are looked for.
 #[derive(Clone, Copy)]
 struct Member {
     link: Link,
-    listed: Classes,
+    /// Each child sets the bit of its function, so a clear bit proves that one is new.
+    called: u64,
     last_child: NodeId,
     elder_sibling: NodeId,
 }
@@ -48,14 +48,14 @@ pub(super) struct Resources {
 
 impl Member {
     fn childless(link: Link) -> Self {
-        Self { link, listed: 0, last_child: NodeId::ROOT, elder_sibling: NodeId::ROOT }
+        Self { link, called: 0, last_child: NO_MORE, elder_sibling: NO_MORE }
     }
 }
 
 /// The growing tree. Its columns lie apart, so that an ordinary call touches few cache lines.
 #[derive(Default)]
 pub(super) struct Paths {
-    /// The children that are not the first of their class, found by their links.
+    /// The children that are in no list, found by their links.
     children: HashTable<NodeId>,
     pub(super) tallies: Vec<Tally>,
     /// Empty unless CPU or memory is measured.
@@ -115,30 +115,37 @@ impl Paths {
     /// The node of this link, or else the member that has to become the node `fresh`.
     #[inline(always)]
     fn find_or_place(&mut self, link: Link, fresh: NodeId) -> Result<NodeId, Member> {
-        let (parent, class) = (&mut self.members[link.0.index()], class_of(link.1));
-        if parent.listed & class == 0 {
-            parent.listed |= class;
-            let elder_sibling = std::mem::replace(&mut parent.last_child, fresh);
-            return Err(Member { elder_sibling, ..Member::childless(link) });
+        let (parent, bit) = (link.0.index(), 1 << (link.1.0 % u64::BITS));
+        if self.members[parent].called & bit != 0 {
+            let mut node = self.members[parent].last_child;
+            for _ in 0..MOST_COMPARED {
+                match self.members.get(node.index()).filter(|_| node != NO_MORE) {
+                    Some(child) if child.link == link => return Ok(node),
+                    Some(child) => node = child.elder_sibling,
+                    None => break,
+                }
+            }
+            if node != NO_MORE {
+                node = self.find_or_place_by_hash(link, fresh);
+                return if node == fresh { Err(Member::childless(link)) } else { Ok(node) };
+            }
         }
-        let mut node = parent.last_child;
-        while class_of(self.link(node).1) != class {
-            node = self.members[node.index()].elder_sibling;
-        }
-        if self.link(node) != link {
-            node = self.find_or_place_unlisted(link, fresh);
-        }
-        if node == fresh { Err(Member::childless(link)) } else { Ok(node) }
+        let parent = &mut self.members[parent];
+        parent.called |= bit;
+        let elder_sibling = std::mem::replace(&mut parent.last_child, fresh);
+        Err(Member { elder_sibling, ..Member::childless(link) })
     }
 
     #[inline(never)]
-    fn find_or_place_unlisted(&mut self, link: Link, fresh: NodeId) -> NodeId {
+    fn find_or_place_by_hash(&mut self, link: Link, fresh: NodeId) -> NodeId {
         let Self { children, members, .. } = self;
-        let entry = children.entry(
-            hash(link),
-            |node| members[node.index()].link == link,
-            |node| hash(members[node.index()].link),
-        );
+        let mut listed = std::mem::replace(&mut members[link.0.index()].last_child, REST_IS_HASHED);
+        let hash_of = |node: &NodeId| hash(members[node.index()].link);
+        while listed != NO_MORE && listed != REST_IS_HASHED {
+            children.insert_unique(hash_of(&listed), listed, hash_of);
+            listed = members[listed.index()].elder_sibling;
+        }
+        let entry = children.entry(hash(link), |node| members[node.index()].link == link, hash_of);
         *entry.or_insert(fresh).get()
     }
 

@@ -17,9 +17,8 @@ pub(super) struct StepCache {
     /// Its length is a power of two.
     table: Vec<Step>,
     mask: usize,
-    /// Steps that had to be looked up again, less those that were new. A web request takes most of
-    /// its steps once, and is faster with a table that stays in the CPU's first cache.
-    misses: isize,
+    /// Steps that had to be looked up again. Those that were new say nothing of its size.
+    misses: usize,
 }
 
 /// Small, so that a short profile has little to clear.
@@ -55,10 +54,10 @@ impl StepCache {
 
     #[inline]
     pub(super) fn insert(&mut self, parent: NodeId, key: Key, child: NodeId, is_new: bool) {
-        self.misses += if is_new { -1 } else { 1 };
+        self.misses += usize::from(!is_new);
         let size = self.table.len();
         // The larger the table, the more it must save to be worth its place in the CPU's caches.
-        if self.misses > (size * size / 1024) as isize && size < LAST_SIZE {
+        if self.misses > size * size / 1024 && size < LAST_SIZE {
             *self = Self::with_size(4 * size);
         }
         let index = self.index(parent, key);
