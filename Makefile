@@ -82,6 +82,7 @@ bench: build
 	bench/cli
 	$(PHP) -n bench/traffic.php $(DIST)
 	bench/viewer
+	bench/features
 
 bench-app: build
 	bench/app/run

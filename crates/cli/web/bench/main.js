@@ -1,11 +1,10 @@
-// What bench/viewer runs. Each figure is the median of five tries, up to the frame that shows the result.
+// What bench/viewer runs.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { PHP, ROOT, XHPROF, launch, output, scratchFolder, serve } from "../tests/support.js";
+import { PHP, ROOT, XHPROF, launch, output, scratchFolder } from "../tests/support.js";
+import { act, indexed, load, median } from "./timing.js";
 
-const TRIES = 5;
 const browser = await launch();
 
 /** @param {string} file @param {number} paths @param {number} functions */
@@ -19,62 +18,6 @@ function row(work, milliseconds, target) {
   const verdict = target === null ? "" : `${target} ms${milliseconds > target ? " (missed)" : ""}`;
   console.log(
     `| ${work.padEnd(52)} | ${`${Math.round(milliseconds)} ms`.padStart(9)} | ${verdict.padEnd(16)} |`,
-  );
-}
-
-/** @param {(attempt: number) => Promise<number>} measure */
-async function median(measure) {
-  const times = [];
-  for (let attempt = 0; attempt < TRIES; attempt++) times.push(await measure(attempt));
-  return times.sort((a, b) => a - b)[(TRIES - 1) / 2];
-}
-
-/** Starts a viewer and waits for its index. @param {string} folder @param {number} runs */
-async function indexed(folder, runs) {
-  const server = await serve(folder);
-  while ((await (await fetch(server.url.replace("/?", "/api/status?"))).json()).runs < runs) await sleep(50);
-  return server;
-}
-
-/** In the page: the time at which something that matches has been painted. A chart draws before the
- * next frame. @param {string} selector */
-async function painted(selector) {
-  do await new Promise(requestAnimationFrame);
-  while (!document.querySelector(selector));
-  await new Promise((resolve) => setTimeout(resolve));
-  return performance.now();
-}
-
-/** @param {import("playwright-core").Page} page @param {string} url @param {string} selector */
-async function load(page, url, selector) {
-  await page.goto("about:blank");
-  await page.goto(url, { waitUntil: "commit" });
-  return page.evaluate(painted, selector);
-}
-
-/** Clicks an element, or types into it.
- * @param {import("playwright-core").Page} page @param {string} target @param {string | null} text
- * @param {string} result what shows once it is done */
-async function act(page, target, text, result) {
-  await sleep(300);
-  const perform = (/** @type {Element} */ element, /** @type {string | null} */ value) => {
-    const start = performance.now();
-    if (value !== null) Object.assign(element, { value });
-    // In a chart, this is the first box of the second row.
-    const { left, top } = element.getBoundingClientRect();
-    const where = { bubbles: true, clientX: left + 2, clientY: top + 30 };
-    element.dispatchEvent(new MouseEvent(value === null ? "click" : "input", where));
-    return start;
-  };
-  const element = await page.locator(target).first().elementHandle();
-  const [run, wait] = await Promise.all([
-    page.evaluateHandle(`(${perform})`),
-    page.evaluateHandle(`(${painted})`),
-  ]);
-  const given = { run, wait, element, text, result };
-  return page.evaluate(
-    async ({ run, wait, element, text, result }) => -run(element, text) + (await wait(result)),
-    given,
   );
 }
 
