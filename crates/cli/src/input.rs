@@ -14,7 +14,7 @@ use crate::{
     catalog::{self, Catalog},
     folders,
     import::{self, is_damage, open},
-    terminal,
+    read_ahead, terminal,
 };
 
 /// Skipped files beyond these are only counted.
@@ -85,43 +85,31 @@ pub fn for_each(
 
     let progress = terminal::Progress::new("Reading", files.len());
     let mut flawed = Vec::new();
-    for (path, is_named) in &files {
-        let is_running = *is_named && folders::is_running(path);
-        let (profiles, failure) = match open(path) {
-            Ok(profiles) => (Some(profiles), None),
-            // The cap on `auto/` may remove a file at any moment.
-            Err(_) if !is_named && !path.exists() => (None, None),
-            Err(error) => (None, Some(Err(error))),
-        };
-        for profile in profiles.into_iter().flatten().chain(failure) {
-            match profile {
-                Ok(mut profile) => {
-                    if is_running {
-                        profile.run.end = End::Running;
-                    }
-                    if !profile.capture.flaws.is_empty() {
-                        flawed.push(format!(
-                            "{}: {}",
-                            path.display(),
-                            profile.capture.flaws.join("; ")
-                        ));
-                    }
-                    // An error in writing is none of this file's doing.
-                    visit(path, profile).map_err(|error| match error.is::<io::Error>() {
-                        true => error,
-                        false => error.context(path.display().to_string()),
-                    })?;
-                }
-                Err(error) if *is_named && !matches!(error, import::Error::InPart(..)) => {
-                    bail!("{}: {error}", path.display());
-                }
-                Err(error) => {
-                    skips.add(format!("{}: {error}", path.display()), is_damage(path, &error))
-                }
+    let read_all = || {
+        let files = files.iter().inspect(|_| progress.advance_by(1));
+        files.flat_map(|(path, is_named)| {
+            read(path, *is_named).map(move |read| (path, *is_named, read))
+        })
+    };
+    read_ahead::try_for_each(read_all, |(path, is_named, read)| match read {
+        Ok(profile) => {
+            if !profile.capture.flaws.is_empty() {
+                flawed.push(format!("{}: {}", path.display(), profile.capture.flaws.join("; ")));
             }
+            // An error in writing is none of this file's doing.
+            visit(path, profile).map_err(|error| match error.is::<io::Error>() {
+                true => error,
+                false => error.context(path.display().to_string()),
+            })
         }
-        progress.advance_by(1);
-    }
+        Err(error) if is_named && !matches!(error, import::Error::InPart(..)) => {
+            bail!("{}: {error}", path.display())
+        }
+        Err(error) => {
+            skips.add(format!("{}: {error}", path.display()), is_damage(path, &error));
+            Ok(())
+        }
+    })?;
     drop(progress);
 
     skips.warn();
@@ -130,6 +118,23 @@ pub fn for_each(
         terminal::warning(format_args!("impossible figures in {runs}, as in {first}"));
     }
     Ok(skips)
+}
+
+fn read(path: &Path, is_named: bool) -> impl Iterator<Item = Result<Profile, import::Error>> {
+    let is_running = is_named && folders::is_running(path);
+    let (profiles, failure) = match open(path) {
+        Ok(profiles) => (Some(profiles), None),
+        // The cap on `auto/` may remove a file at any moment.
+        Err(_) if !is_named && !path.exists() => (None, None),
+        Err(error) => (None, Some(Err(error))),
+    };
+    profiles.into_iter().flatten().chain(failure).map(move |profile| {
+        let mut profile = profile?;
+        if is_running {
+            profile.run.end = End::Running;
+        }
+        Ok(profile)
+    })
 }
 
 impl Skips {

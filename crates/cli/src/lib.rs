@@ -14,6 +14,7 @@ pub mod launch;
 pub mod page;
 pub mod php;
 pub mod push;
+mod read_ahead;
 pub mod report;
 mod running;
 pub mod siblings;

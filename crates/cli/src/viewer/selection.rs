@@ -21,7 +21,7 @@ use super::{
     index::{Index, Snapshot},
     refusal::Refusal,
 };
-use crate::{catalog::Listing, import, page::Source};
+use crate::{catalog::Listing, import, page::Source, read_ahead};
 
 /// Of a larger selection the newest are merged, and the page says so.
 const MAX_MERGED: usize = 1000;
@@ -175,13 +175,18 @@ impl Chosen<'_> {
         mut visit: impl FnMut(Profile) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
         let (mut is_any_read, mut failure) = (false, None);
-        for profile in read(folder, &self.rows) {
-            match profile {
-                Ok(profile) => is_any_read = visit(profile).map(|()| true)?,
-                // The cap on `auto/` may remove a file at any moment.
-                Err(error) => failure = Some(error.to_string()),
-            }
-        }
+        let rows = &self.rows;
+        read_ahead::try_for_each(
+            || read(folder, rows),
+            |profile| {
+                match profile {
+                    Ok(profile) => is_any_read = visit(profile).map(|()| true)?,
+                    // The cap on `auto/` may remove a file at any moment.
+                    Err(error) => failure = Some(error.to_string()),
+                }
+                Ok::<_, Refusal>(())
+            },
+        )?;
         if is_any_read { Ok(()) } else { Err(nothing(failure)) }
     }
 
