@@ -162,7 +162,7 @@ pub fn stop(php: Php<'_>) -> Option<Stopped> {
     php.is_profiling().then_some(())?;
     php.set_chore(None);
     let Facts { record, destination } = STATE.with_borrow_mut(|state| state.facts.take())?;
-    let mut record = record.receiver().snapshot();
+    let mut record = record.into_inner();
     record.read_clocks();
     record.read_peak(php);
     let run = &mut record.run;

@@ -71,7 +71,15 @@ pub enum Band {
 
 impl Band {
     pub fn pick<'a>(self, requests: &[Request<'a>]) -> Vec<Request<'a>> {
-        let mut sorted = comparable(requests, is_typical);
+        self.pick_from(comparable(requests, is_typical), requests)
+    }
+
+    /// `sorted` are the typical ones that are comparable.
+    fn pick_from<'a>(
+        self,
+        mut sorted: Vec<Request<'a>>,
+        requests: &[Request<'a>],
+    ) -> Vec<Request<'a>> {
         if sorted.is_empty() {
             sorted = comparable(requests, |run| run.part == 0);
         }
@@ -226,7 +234,8 @@ pub fn routes<'a>(requests: impl IntoIterator<Item = Request<'a>>) -> Vec<Route<
     let (steps, total) =
         (Steps::covering(&everything, SPARKLINE_STEPS), time(&everything).max(1.0));
     let route = |(all, counted): (&Vec<Request<'a>>, &Vec<Request<'a>>)| {
-        let (mut timings, slowest) = (timings(counted), Band::Slowest.pick(all));
+        let (mut timings, slowest) =
+            (timings(counted), Band::Slowest.pick_from(counted.clone(), all));
         let later =
             |one: &Request| Some(Timing { duration: one.totals.after_response()?, ..one.timing() });
         let typical = all.iter().map(|one| one.run).filter(|run| is_typical(run));

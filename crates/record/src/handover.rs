@@ -23,6 +23,17 @@ impl<T> Handover<T> {
         change(&mut lock(&self.0))
     }
 
+    /// It is copied only if a receiver is left.
+    pub fn into_inner(self) -> T
+    where
+        T: Clone,
+    {
+        match Arc::try_unwrap(self.0) {
+            Ok(only) => only.into_inner().unwrap_or_else(PoisonError::into_inner),
+            Err(shared) => Receiver(shared).snapshot(),
+        }
+    }
+
     pub fn receiver(&self) -> Receiver<T> {
         Receiver(self.0.clone())
     }

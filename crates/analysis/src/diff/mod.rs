@@ -110,75 +110,21 @@ impl<'a> Diff<'a> {
         if let Some((mode, metrics)) = after.measured.0 {
             measured.add(mode, metrics)?;
         }
-        let (metric, runs) = (before.metric, tallies.map(|tally| tally.totals.len()));
-        let scale_of = |interval: i64| {
-            if metric.is_time() { Scale::Time(interval as f64) } else { Scale::Plain }
-        };
-        let observations = [0, 1].map(|side| {
-            let has_usual_runs = !tallies[1 - side].are_outliers && runs[1 - side] > 1;
-            if tallies[side].are_outliers && has_usual_runs { 1 } else { runs[side] }
-        });
-        let is_one_request = observations.contains(&1);
-        let test_at = |chance: f64| Test::new(runs, observations, chance);
-        let whole = |of: &dyn Fn(&Totals) -> Option<i64>| {
-            tallies.map(|tally| {
-                let values = tally.values(|totals| of(totals).or(Some(0))).unwrap_or_default();
-                if is_one_request {
-                    series(&values).without_outliers(&values)
-                } else {
-                    series(&values)
-                }
-            })
-        };
-        let (alone, totals) = (test_at(FALSE_ALARMS), whole(&|totals| totals.of(metric)));
-        let total = alone.change(totals, scale_of(0));
+        let judge = Judge::new(tallies);
+        let (alone, totals) =
+            (judge.test(FALSE_ALARMS), judge.whole(|totals| totals.of(before.metric)));
+        let total = alone.change(totals, judge.scale(0));
         let smallest = total.before.abs().max(total.after.abs()) * minimum_percent / 100.0;
-        let among = |candidates: usize| match is_one_request && total.verdict == Verdict::Real {
-            true => test_at(FALSE_ALARMS_PER_CAUSE),
-            false => test_at(FALSE_ALARMS / candidates.max(1) as f64),
+        let among = |candidates: usize| match judge.lone_side() {
+            Some(_) if total.verdict == Verdict::Real => judge.test(FALSE_ALARMS_PER_CAUSE),
+            _ => judge.test(FALSE_ALARMS / candidates.max(1) as f64),
         };
-
-        let mut pairs = Vec::new();
-        pair_up(tallies, |old, new| pairs.push([old, new]));
-        let rows = |ids: [Option<FunctionId>; 2]| {
-            [0, 1]
-                .map(|side| ids[side].map(|id| tallies[side].rows[id.index()]).unwrap_or_default())
-        };
-        let is_candidate =
-            |ids| (0..2).any(|side| rows(ids)[side].own.sum().abs() / runs[side] as f64 > smallest);
-        let test = among(pairs.iter().filter(|&&ids| is_candidate(ids)).count());
-        let scale = scale_of(before.interval.max(after.interval));
-        let is_open = |change: &Change| {
-            change.verdict == Verdict::Noise
-                && change.delta().abs() > smallest.max(WORTH_MORE_RUNS * change.before.abs())
-        };
-        let mut largest_open =
-            Some((f64::MAX, alone.runs_needed(totals, scale_of(0)))).filter(|_| is_open(&total));
-        let mut functions = Vec::with_capacity(pairs.len());
-        for ids @ [old, new] in pairs {
-            let (earlier, rows) = (old.map(|id| before.function(id)), rows(ids));
-            let Some(function) = new.map(|id| after.function(id)).or(earlier) else { continue };
-            let own = test.change(rows.map(|row| row.own), scale);
-            if is_open(&own) && largest_open.is_none_or(|(size, _)| own.delta().abs() > size) {
-                largest_open =
-                    Some((own.delta().abs(), test.runs_needed(rows.map(|row| row.own), scale)));
-            }
-            functions.push(FunctionChange {
-                function,
-                earlier,
-                is_gone: new.is_none(),
-                calls: test.change(rows.map(|row| row.calls), Scale::Plain),
-                own: unless_below(smallest, own),
-                inclusive: unless_below(
-                    smallest,
-                    test.change(rows.map(|row| row.inclusive), scale),
-                ),
-            });
+        let (functions, mut runs_needed) = judge.functions(smallest, among);
+        if is_open(&total, smallest) {
+            runs_needed = alone.runs_needed(totals, judge.scale(0));
         }
-        // The bits of a positive float sort as it does.
-        functions.sort_by_cached_key(|row| Reverse(row.own.delta().abs().to_bits()));
 
-        let wall = alone.change(whole(&|totals| totals.wall), Scale::Time(0.0));
+        let wall = alone.change(judge.whole(|totals| totals.wall), Scale::Time(0.0));
         let shortest = wall.before.max(wall.after) * minimum_percent / 100.0;
         let parts = part_changes(tallies, &among(Part::ALL.len()), shortest);
         let io = match parts.is_empty() {
@@ -186,17 +132,17 @@ impl<'a> Diff<'a> {
             false => io_changes(tallies, &among(after.operations.len()), shortest),
         };
         Ok(Self {
-            metric,
-            runs,
-            lone_side: observations.iter().position(|&count| count == 1),
+            metric: before.metric,
+            runs: judge.runs,
+            lone_side: judge.lone_side(),
             metrics: measured.0.map(|(_, metrics)| metrics).unwrap_or_default(),
             total,
-            calls: alone.change(whole(&|totals| totals.calls), Scale::Plain),
+            calls: alone.change(judge.whole(|totals| totals.calls), Scale::Plain),
             parts,
             io,
             functions,
             smallest,
-            runs_needed: largest_open.and_then(|(_, runs)| runs),
+            runs_needed,
         })
     }
 
@@ -238,6 +184,96 @@ impl<'a> Diff<'a> {
         Some(format!(
             "These runs cannot settle every large change; about {more} would settle the largest."
         ))
+    }
+}
+
+/// Noise could explain it, but it is large enough to be worth more runs.
+fn is_open(change: &Change, smallest: f64) -> bool {
+    change.verdict == Verdict::Noise
+        && change.delta().abs() > smallest.max(WORTH_MORE_RUNS * change.before.abs())
+}
+
+/// The two sides, and how much their runs count for.
+struct Judge<'a> {
+    tallies: [&'a Tally; 2],
+    runs: [usize; 2],
+    /// Outliers that are set against usual runs count as one.
+    observations: [usize; 2],
+}
+
+impl<'a> Judge<'a> {
+    fn new(tallies: [&'a Tally; 2]) -> Self {
+        let runs = tallies.map(|tally| tally.totals.len());
+        let observations = [0, 1].map(|side| {
+            let has_usual_runs = !tallies[1 - side].are_outliers && runs[1 - side] > 1;
+            if tallies[side].are_outliers && has_usual_runs { 1 } else { runs[side] }
+        });
+        Self { tallies, runs, observations }
+    }
+
+    fn lone_side(&self) -> Option<usize> {
+        self.observations.iter().position(|&count| count == 1)
+    }
+
+    fn test(&self, false_alarms: f64) -> Test {
+        Test::new(self.runs, self.observations, false_alarms)
+    }
+
+    fn scale(&self, interval: i64) -> Scale {
+        if self.tallies[0].metric.is_time() { Scale::Time(interval as f64) } else { Scale::Plain }
+    }
+
+    /// One of the totals, on each side.
+    fn whole(&self, of: impl Fn(&Totals) -> Option<i64>) -> [Series; 2] {
+        self.tallies.map(|tally| {
+            let values = tally.values(|totals| of(totals).or(Some(0))).unwrap_or_default();
+            match self.lone_side() {
+                Some(_) => series(&values).without_outliers(&values),
+                None => series(&values),
+            }
+        })
+    }
+
+    /// With the runs that would settle the largest open change. `among` gives the test for so many.
+    fn functions(
+        &self,
+        smallest: f64,
+        among: impl Fn(usize) -> Test,
+    ) -> (Vec<FunctionChange<'a>>, Option<usize>) {
+        let Self { tallies: tallies @ [before, after], runs, .. } = *self;
+        let mut pairs = Vec::new();
+        pair_up(tallies, |old, new| pairs.push([old, new]));
+        let rows = |ids: [Option<FunctionId>; 2]| {
+            [0, 1]
+                .map(|side| ids[side].map(|id| tallies[side].rows[id.index()]).unwrap_or_default())
+        };
+        let is_candidate =
+            |ids| (0..2).any(|side| rows(ids)[side].own.sum().abs() / runs[side] as f64 > smallest);
+        let test = among(pairs.iter().filter(|&&ids| is_candidate(ids)).count());
+        let scale = self.scale(before.interval.max(after.interval));
+        let (mut largest_open, mut runs_needed) = (0.0, None);
+        let mut functions = Vec::with_capacity(pairs.len());
+        for ids @ [old, new] in pairs {
+            let (earlier, rows) = (old.map(|id| before.function(id)), rows(ids));
+            let Some(function) = new.map(|id| after.function(id)).or(earlier) else { continue };
+            let own = test.change(rows.map(|row| row.own), scale);
+            if is_open(&own, smallest) && own.delta().abs() > largest_open {
+                largest_open = own.delta().abs();
+                runs_needed = test.runs_needed(rows.map(|row| row.own), scale);
+            }
+            let inclusive = test.change(rows.map(|row| row.inclusive), scale);
+            functions.push(FunctionChange {
+                function,
+                earlier,
+                is_gone: new.is_none(),
+                calls: test.change(rows.map(|row| row.calls), Scale::Plain),
+                own: unless_below(smallest, own),
+                inclusive: unless_below(smallest, inclusive),
+            });
+        }
+        // The bits of a positive float sort as it does.
+        functions.sort_by_cached_key(|row| Reverse(row.own.delta().abs().to_bits()));
+        (functions, runs_needed)
     }
 }
 
