@@ -15,7 +15,11 @@ const RULES = ["-r", "each *::testPage queries <= 20", "-r", "queries <= baselin
 /** TRACED, AGAIN and SAMPLED stand for a command's folder of runs, and MAIN for the first's main process. */
 const COMMANDS = [
   ["report", "TRACED"],
-  ...["--app", "--tree", "--queries", "--io", "--json", "--markdown"].map((view) => ["report", "TRACED", view]),
+  ...["--app", "--tree", "--queries", "--io", "--json", "--markdown"].map((view) => [
+    "report",
+    "TRACED",
+    view,
+  ]),
   ["report", "MAIN", "--timeline"],
   ...[[], ["--lines"], ["--holders"]].map((view) => ["report", "SAMPLED", ...view]),
   ["diff", "TRACED", "AGAIN"],
@@ -48,7 +52,9 @@ function time(program, values) {
 
 /** The run of a command's main process, which starts first. @param {string} folder */
 function mainRun(folder) {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".json"));
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".json"),
+  );
   const file = join(folder, files.sort()[0]);
   return { file, id: JSON.parse(readFileSync(file, "utf8")).run.id };
 }
@@ -78,7 +84,10 @@ for (const modules of SIZES) {
   for (const command of COMMANDS) {
     const values = command.map((value) => paths[value] ?? value);
     const work = command[0] === "check" ? "check, a budget for each test" : command.join(" ");
-    note(work.replace(" SAMPLED", ", sampled,").replace(/ [A-Z]+/g, ""), await median(async () => time(XHPROF, values)));
+    note(
+      work.replace(" SAMPLED", ", sampled,").replace(/ [A-Z]+/g, ""),
+      await median(async () => time(XHPROF, values)),
+    );
   }
   for (const [runs, tab, result] of PAGES) {
     const server = await indexed(paths[runs], 1);
