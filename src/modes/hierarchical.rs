@@ -66,7 +66,8 @@ impl Callbacks<Stopwatch> for Hierarchical {
         let lacks_step =
             |&key: &_| recorder.lacks_only_step(key, frame.site()) && frame.key_lasts();
         let Some(key) = frame.key().filter(lacks_step) else { return false };
-        !self.leaves_out(frame)
+        frame.is_call()
+            && !self.leaves_out(frame)
             && (self.catalog.plain(frame, &mut recorder.functions))
                 .map(|function| recorder.add_step(key, function))
                 .is_some()

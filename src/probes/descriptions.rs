@@ -93,7 +93,7 @@ impl Descriptions {
     fn add(&mut self, declaration: Declaration<'_>, hash: u64) -> Description {
         let mut function = declaration.describe();
         let role = role_of(&function);
-        // What the sanitiser has changed would never be found again.
+        // An `eval()`, a collection or a path that the sanitiser has changed would never be found again.
         if !declaration.is_described_by(&function) {
             return Description { function, role };
         }

@@ -12,10 +12,12 @@ pub fn is_call(
     is_builtin: bool,
     has_module: impl FnOnce() -> bool,
 ) -> bool {
-    // `$object->missing(...)` makes a closure over a builtin that belongs to no module.
-    has_name
-        && flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE == 0
-        && (flags & sys::ZEND_ACC_CLOSURE == 0 || !is_builtin || has_module())
+    // `$object->missing(...)` makes a closure over a builtin that belongs to no module. An enum's own
+    // methods have none either, but they have a return type.
+    let is_plainly_real = flags & sys::ZEND_ACC_CLOSURE == 0
+        || !is_builtin
+        || flags & sys::ZEND_ACC_HAS_RETURN_TYPE != 0;
+    has_name && flags & sys::ZEND_ACC_CALL_VIA_TRAMPOLINE == 0 && (is_plainly_real || has_module())
 }
 
 /// Only a builtin has no file.
@@ -64,7 +66,7 @@ impl<'a> Declaration<'a> {
         }
     }
 
-    /// True proves that [`describe`](Self::describe) would give this description of some declaration.
+    /// Whether [`describe`](Self::describe) would give `known`, which it must have made. It may miss a match.
     #[inline]
     pub fn is_described_by(self, known: &Function) -> bool {
         let is_in = |file| known.file.as_deref() == file;

@@ -118,7 +118,7 @@ mod waiting {
 
     /// False where the function must have its handlers now.
     pub(super) fn defer(frame: Frame<'_>) -> bool {
-        // Such a cache could be freed while it waits.
+        // With these flags the run-time cache could be freed while it waits.
         frame.flags() & (sys::ZEND_ACC_HEAP_RT_CACHE | sys::ZEND_ACC_NEVER_CACHE) == 0
             && WAITING.with(|slot| {
                 slot.with_default(|waiting| {
@@ -151,7 +151,7 @@ mod waiting {
     }
 
     fn add_handlers(kind: u32, caches: &mut Vec<Cache>) {
-        // SAFETY: PHP reads only these two fields. A cache lasts for the request, and our place
+        // SAFETY: PHP reads only the type and the cache. That lasts for the request, and our place
         // among its handlers is free, since it waits only once.
         unsafe {
             let mut function: sys::zend_function = std::mem::zeroed();

@@ -7,7 +7,8 @@ use crate::engine::{Frame, Frameless};
 ///
 /// Most calls never get here. They take a lane, which needs nothing but the instrument.
 pub trait Callbacks<I> {
-    /// The lane has refused this frame. True if it would take it now, which must not be so twice.
+    /// Prepares the lane for a frame that it has refused. The lane tries again for as long as this
+    /// returns true, so it must not do so twice for one frame.
     fn pave(&mut self, _: &mut I, _frame: Frame<'_>) -> bool {
         false
     }

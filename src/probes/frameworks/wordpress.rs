@@ -40,7 +40,7 @@ pub fn route(request: Request<'_>) -> Option<Vec<u8>> {
         Some(rest_route(request).map_or(b"REST".into(), |route| [&b"REST "[..], &route].concat()))
     } else if is_set("WP_USE_THEMES") {
         let query = request.global("wp_the_query")?.object()?;
-        // It has this once it has run.
+        // The main query gets this property when it runs. Until then no flag is worth a search.
         query.property("query")?.array()?;
         let is = |kind: &&str| query.property(&format!("is_{kind}")).is_some_and(Value::is_true);
         KINDS_OF_PAGE.into_iter().find(is).map(Into::into)
