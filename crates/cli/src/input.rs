@@ -91,7 +91,9 @@ pub fn for_each(
             read(path, *is_named).map(move |read| (path, *is_named, read))
         })
     };
-    read_ahead::try_for_each(read_all, |(path, is_named, read)| match read {
+    let is_ahead =
+        files.len() > 1 && files.iter().all(|(path, is_named)| !is_named || path.is_file());
+    read_ahead::try_for_each(is_ahead, read_all, |(path, is_named, read)| match read {
         Ok(profile) => {
             if !profile.capture.flaws.is_empty() {
                 flawed.push(format!("{}: {}", path.display(), profile.capture.flaws.join("; ")));

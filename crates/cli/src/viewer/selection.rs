@@ -177,6 +177,7 @@ impl Chosen<'_> {
         let (mut is_any_read, mut failure) = (false, None);
         let rows = &self.rows;
         read_ahead::try_for_each(
+            rows.len() > 1,
             || read(folder, rows),
             |profile| {
                 match profile {

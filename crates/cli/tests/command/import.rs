@@ -144,6 +144,14 @@ fn json_lines_merge_and_a_cut_line_is_skipped() {
 }
 
 #[test]
+fn an_error_does_not_wait_for_a_pipe_that_is_still_open() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bad.xhprof.json", "junk");
+    let script = r#"mkfifo pipe; exec timeout 60 "$0" report bad.xhprof.json - <>pipe"#;
+    sandbox.shell(script).refuses("bad.xhprof.json");
+}
+
+#[test]
 fn a_bad_file_gets_one_line_with_its_name_and_the_cause() {
     let sandbox = Sandbox::with_shop();
     let (native, serialized) = (sandbox.read("shop.json"), php(&format!("serialize({CLASSIC})")));
