@@ -24,6 +24,8 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
+        // In a search, `hook ` must not find `WP_Hook::run`.
+        let space = if text.trim_start().ends_with(' ') { " " } else { "" };
         let text = text.trim().to_lowercase();
         let (name, detail) = text.split_at(text.find('#').unwrap_or(text.len()));
         let name = name.replace("->", "::").replace(r"\\", r"\");
@@ -33,7 +35,7 @@ impl Pattern {
         Self {
             whole: Wildcard::new(&text),
             name: Wildcard::new(name),
-            anywhere: Wildcard::new(&format!("*{text}*")),
+            anywhere: Wildcard::new(&format!("*{text}{space}*")),
             text,
             is_rooted,
         }
@@ -176,6 +178,12 @@ mod tests {
             Pattern::new("Cart::totl").nearest([&method].into_iter()).unwrap(),
             r"App\Shop\Cart::total"
         );
+    }
+
+    #[test]
+    fn a_search_for_a_word_and_a_space_finds_only_its_sections() {
+        let finds = |kind, name| Pattern::new("hook ").occurs_in(&Function::new(kind, name));
+        assert!(finds(Kind::Event, "hook init") && !finds(Kind::User, "WP_Hook::do_action"));
     }
 
     #[test]

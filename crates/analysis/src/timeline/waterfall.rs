@@ -108,8 +108,8 @@ impl<'a> Layout<'a> {
             .any(|frame| Subject::Call(frames[frame.index()].function) == call.subject)
     }
 
-    /// Each comes before those inside it.
-    fn in_order(&self, mut calls: Vec<Span>, exact: Vec<Span>) -> impl Iterator<Item = Span> {
+    /// Each comes before those inside it. A sampled call starts no later than the I/O that it made.
+    fn in_order(&self, mut calls: Vec<Span>, exact: Vec<Span>) -> Vec<Span> {
         calls.sort_by_key(|call| call.start);
         let mut starts: Vec<i64> = calls.iter().map(|call| call.start).collect();
         for span in exact.iter().filter(|_| self.interval > 0) {
@@ -121,13 +121,13 @@ impl<'a> Layout<'a> {
                 }
             }
         }
-        starts.extend(exact.iter().map(|span| span.start));
-        let mut spans: Vec<_> = starts.into_iter().zip([calls, exact].concat()).collect();
-        spans.sort_by_key(|(start, span)| (*start, !self.is_estimate(span), Reverse(span.end)));
-        spans.into_iter().map(|(_, span)| span)
+        let calls = calls.into_iter().zip(starts).map(|(call, start)| Span { start, ..call });
+        let mut spans: Vec<_> = calls.chain(exact).collect();
+        spans.sort_by_key(|span| (span.start, !self.is_estimate(span), Reverse(span.end)));
+        spans
     }
 
-    fn nest(&self, spans: impl Iterator<Item = Span>) -> Vec<Step> {
+    fn nest(&self, spans: Vec<Span>) -> Vec<Step> {
         let mut lanes = HashMap::<u64, Vec<Span>>::new();
         let step = |span: Span| {
             let open = lanes.entry(span.lane).or_default();
@@ -142,7 +142,7 @@ impl<'a> Layout<'a> {
             let (label, content) = self.known[&span.subject];
             Step { span, label, depth, content }
         };
-        spans.map(step).collect()
+        spans.into_iter().map(step).collect()
     }
 }
 

@@ -104,7 +104,7 @@ impl Page {
 
     /// The same for a report, which `run` prints too.
     pub fn note_rest(&mut self, count: usize, shown: usize, option: &str) -> io::Result<()> {
-        let hint = format!("`xhprof report {option}` shows all");
+        let hint = format!("`xhprof report FILE {option}` shows all");
         self.note_more(count, shown, if self.is_markdown { "" } else { &hint })
     }
 

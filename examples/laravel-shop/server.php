@@ -1,0 +1,7 @@
+<?php
+
+// What `artisan serve` runs.
+
+declare(strict_types=1);
+
+require __DIR__ . '/public/index.php';
