@@ -42,7 +42,15 @@ pub struct EdgeTable {
 }
 
 impl EdgeTable {
-    #[inline]
+    /// With room for the edges of a usual program. Most of its paths share theirs with others.
+    pub fn for_tree(nodes: usize, functions: usize) -> Self {
+        let expected = nodes.min(3 * functions);
+        let (edges, indices) = (Vec::with_capacity(expected), HashTable::with_capacity(expected));
+        Self { edges, indices, ..Self::default() }
+    }
+
+    /// Always inlined: an edge that is passed through memory stalls the loads of its key.
+    #[inline(always)]
     pub fn add(&mut self, edge: Edge) {
         let Self { edges, indices, hasher } = self;
         indices

@@ -26,7 +26,7 @@ impl<'a> EdgeArray<'a> {
         };
         // Rounding self times, not edges, keeps every function's exclusive time at zero or above.
         let mut rounding = MicrosecondRounding::default();
-        let mut table = EdgeTable::default();
+        let mut table = EdgeTable::for_tree(profile.nodes.len(), namesakes.len());
         let total = profile.visit_edges(
             &namesakes,
             |id| rounding.round(profile.nodes[id.index()].cost),
