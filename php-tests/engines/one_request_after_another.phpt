@@ -42,7 +42,9 @@ $page = script('
         default => null,
     };
 ');
-$engines = ['plain' => [], 'opcache' => opcache(), 'JIT' => jit()];
+$engines = ['plain' => [], 'opcache' => opcache()];
+// Valgrind finds fault with PHP's own JIT.
+$engines['JIT'] = getenv('USE_ZEND_ALLOC') === '0' ? opcache() : jit();
 foreach ($engines as $engine => $settings) {
     $settings = [...$settings, ...load('posix'), xhprof(), 'opcache.revalidate_freq=0', 'display_errors=0'];
     $server = web_server($settings, $page);
