@@ -85,7 +85,7 @@ for (const modules of SIZES) {
     const values = command.map((value) => paths[value] ?? value);
     const work = command[0] === "check" ? "check, a budget for each test" : command.join(" ");
     note(
-      work.replace(" SAMPLED", ", sampled,").replace(/ [A-Z]+/g, ""),
+      work.replace(" SAMPLED", " on the sampled run").replace(/ [A-Z]+/g, ""),
       await median(async () => time(XHPROF, values)),
     );
   }
