@@ -38,7 +38,7 @@ struct Kept {
     description: Description,
     /// Of its declaration.
     hash: u64,
-    /// Where PHP had its strings then.
+    /// Where PHP had its strings then. They are only prefetched, and never read.
     addresses: [usize; 3],
 }
 

@@ -58,7 +58,7 @@ impl StepCache {
         let size = self.table.len();
         // The larger the table, the more it must save to be worth its place in the CPU's caches.
         if self.misses > size * size / 1024 && size < LAST_SIZE {
-            *self = Self::with_size(4 * size);
+            *self = Self::with_size(LAST_SIZE.min(4 * size));
         }
         let index = self.index(parent, key);
         self.table[index] = Step { key, parent, child };
